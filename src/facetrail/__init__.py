@@ -1,0 +1,1 @@
+"""Track faces through recorded video: 68 landmarks, head pose and a lasting identity."""

@@ -1,0 +1,16 @@
+"""The one way in which inner loops are compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# Every fast-math flag but those that assume no NaN or infinity: both mark missing values here.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+def compiled(function: Function) -> Function:
+    """Compile with Numba: cached on disk, and free of the GIL so that threads overlap."""
+    return cast(Function, numba.njit(function, cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy"))

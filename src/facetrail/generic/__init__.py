@@ -1,0 +1,1 @@
+"""Step 1 of Chrysos et al.: find and follow faces with models of faces in general."""

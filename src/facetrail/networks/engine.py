@@ -1,0 +1,53 @@
+"""Run a network on LiteRT."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ai_edge_litert.interpreter import Interpreter
+
+from facetrail.arrays import Floats
+
+_first_load = threading.Lock()
+
+
+class Network:
+    """A TFLite model. Each calling thread gets an interpreter of its own, which uses that thread alone."""
+
+    def __init__(self, model: bytes) -> None:
+        self._model = model
+        self._local = threading.local()
+
+    def __call__(self, *inputs: Floats) -> list[Floats]:
+        """The outputs for float32 inputs, both in the model's order and shapes."""
+        if not hasattr(self._local, "loaded"):
+            self._local.loaded = self._load()
+        interpreter, input_tensors, output_tensors = self._local.loaded
+        for tensor, values in zip(input_tensors, inputs, strict=True):
+            interpreter.set_tensor(tensor, values)
+        interpreter.invoke()
+        return [interpreter.get_tensor(tensor) for tensor in output_tensors]
+
+    def _load(self) -> tuple[Interpreter, list[int], list[int]]:
+        interpreter = Interpreter(model_content=self._model, num_threads=1)
+        with _without_banner():
+            interpreter.allocate_tensors()
+        inputs, outputs = interpreter.get_input_details(), interpreter.get_output_details()
+        return interpreter, [tensor["index"] for tensor in inputs], [tensor["index"] for tensor in outputs]
+
+
+@contextmanager
+def _without_banner() -> Iterator[None]:
+    """LiteRT announces its delegate on the process's stderr, once, and has no switch for that."""
+    if not _first_load.acquire(blocking=False):
+        yield
+        return
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)

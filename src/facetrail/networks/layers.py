@@ -1,0 +1,112 @@
+"""The layers from which our own networks are described, once, for both training and inference.
+
+A network is a function of a `Layers` object and its input tensors. `training/torch_layers.py` runs
+that function with PyTorch; `build_network` runs it here to write a TFLite model around the trained weights.
+Images are (batch, height, width, channels).
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+
+from facetrail.arrays import Floats
+from facetrail.networks.engine import Network
+from facetrail.networks.tflite import serialise
+
+Tensor = Any
+
+
+class Layers(Protocol):
+    def conv(self, name: str, x: Tensor, channels: int, kernel: int, stride: int = 1, relu: bool = True) -> Tensor:
+        """A convolution without padding."""
+
+    def dense(self, name: str, x: Tensor, channels: int, relu: bool = False) -> Tensor:
+        """A linear layer on the last axis."""
+
+    def modulate(self, name: str, x: Tensor) -> Tensor:
+        """A learnt gain and offset for each entry of the last two axes."""
+
+    def add(self, x: Tensor, y: Tensor) -> Tensor: ...
+
+    def reshape(self, x: Tensor, shape: Sequence[int]) -> Tensor:
+        """One length may be -1."""
+
+    def swap(self, x: Tensor) -> Tensor:
+        """Exchange the last two of three axes."""
+
+
+def build_network(
+    describe: Callable[..., Sequence[Tensor]], weights: Mapping[str, Floats], *input_shapes: Sequence[int]
+) -> Network:
+    """The network `describe(layers, *inputs)`, with trained weights, for inputs of fixed shapes."""
+    writer = _ModelWriter(weights)
+    writer.graph.inputs = [writer.tensor(shape) for shape in input_shapes]
+    writer.graph.outputs = list(describe(writer, *writer.graph.inputs))
+    return Network(serialise(writer.model))
+
+
+class _ModelWriter:
+    """`Layers` whose tensors are indices into a growing TFLite graph."""
+
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        self._weights = weights
+        self.graph = schema.SubGraphT(tensors=[], operators=[])
+        self.model = schema.ModelT(version=3, subgraphs=[self.graph], operatorCodes=[], buffers=[schema.BufferT()])
+
+    def conv(self, name: str, x: int, channels: int, kernel: int, stride: int = 1, relu: bool = True) -> int:
+        batch, *sides, _ = self._shape(x)
+        shape = [batch, *((side - kernel) // stride + 1 for side in sides), channels]
+        options = schema.Conv2DOptionsT(schema.Padding.VALID, stride, stride, _activation(relu))
+        return self._operate("CONV_2D", [x, *self._parameters(name)], shape, options)
+
+    def dense(self, name: str, x: int, channels: int, relu: bool = False) -> int:
+        options = schema.FullyConnectedOptionsT(fusedActivationFunction=_activation(relu), keepNumDims=True)
+        return self._operate("FULLY_CONNECTED", [x, *self._parameters(name)], [*self._shape(x)[:-1], channels], options)
+
+    def modulate(self, name: str, x: int) -> int:
+        gain, offset = self._parameters(name)
+        return self.add(self._operate("MUL", [x, gain], self._shape(x), schema.MulOptionsT()), offset)
+
+    def add(self, x: int, y: int) -> int:
+        return self._operate("ADD", [x, y], np.broadcast_shapes(self._shape(x), self._shape(y)), schema.AddOptionsT())
+
+    def reshape(self, x: int, shape: Sequence[int]) -> int:
+        full = np.broadcast_to(0, self._shape(x)).reshape(shape).shape
+        return self._operate("RESHAPE", [x, self._constant(np.array(full, np.int32))], full, schema.ReshapeOptionsT())
+
+    def swap(self, x: int) -> int:
+        batch, rows, columns = self._shape(x)
+        order = self._constant(np.array([0, 2, 1], np.int32))
+        return self._operate("TRANSPOSE", [x, order], [batch, columns, rows], schema.TransposeOptionsT())
+
+    def tensor(self, shape: Sequence[int], kind: int = schema.TensorType.FLOAT32, buffer: int = 0) -> int:
+        index = len(self.graph.tensors)
+        self.graph.tensors.append(schema.TensorT(shape=list(shape), type=kind, buffer=buffer, name=str(index)))
+        return index
+
+    def _shape(self, x: int) -> tuple[int, ...]:
+        return tuple(self.graph.tensors[x].shape)
+
+    def _parameters(self, name: str) -> list[int]:
+        return [self._constant(self._weights[f"{name}.{part}"].astype(np.float32)) for part in ("weight", "bias")]
+
+    def _constant(self, values: Floats) -> int:
+        self.model.buffers.append(schema.BufferT(data=np.frombuffer(values.tobytes(), np.uint8)))
+        return self.tensor(
+            values.shape, getattr(schema.TensorType, values.dtype.name.upper()), len(self.model.buffers) - 1
+        )
+
+    def _operate(self, operator: str, inputs: list[int], shape: Sequence[int], options: object) -> int:
+        code, output = getattr(schema.BuiltinOperator, operator), self.tensor(shape)
+        self.model.operatorCodes.append(schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code))
+        options_type = getattr(schema.BuiltinOptions, type(options).__name__.removesuffix("T"))
+        self.graph.operators.append(
+            schema.OperatorT(len(self.model.operatorCodes) - 1, inputs, [output], options_type, options)
+        )
+        return output
+
+
+def _activation(relu: bool) -> int:
+    return int(schema.ActivationFunctionType.RELU if relu else schema.ActivationFunctionType.NONE)

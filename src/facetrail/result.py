@@ -1,0 +1,127 @@
+"""What tracking a video gives: its people, and for each the faces found."""
+
+from dataclasses import dataclass, field, fields, replace
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facetrail.arrays import Floats, Integers, Mask
+from facetrail.errors import InputError
+
+
+class Step(IntEnum):
+    """What produced a face."""
+
+    GENERIC = 1
+    """Step 1: the generic networks."""
+    DETECTOR = 2
+    """Step 2: found by the person's own detector."""
+    MODEL = 3
+    """Step 3: fitted by the person's own landmark model."""
+    UPDATE = 4
+    """Step 4: found by the updated detector, or fitted from the neighbouring frame."""
+    NOSE = 5
+    """Followed by the nose tracker. There may be only a box."""
+    CORRECTED = 6
+    """A user placed or accepted points in this frame."""
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    """One person's faces. Every array has one row for each frame in `frames`.
+
+    Coordinates are pixels of the upright decoded frame, x then y, with the first pixel's centre at 0.
+    Where only the head was followed, there is a box, and `points`, `point_confidence` and `pose` are NaN.
+    """
+
+    id: int
+    frames: Integers
+    """(n,) rising frame numbers, from 0 at the start of the video."""
+    points: Floats
+    """(n, 68, 2)"""
+    point_confidence: Floats
+    """(n, 68) from 0 to 1."""
+    confidence: Floats
+    """(n,) from 0 to 1."""
+    pose: Floats
+    """(n, 6) Tx, Ty, Tz in millimetres and Rx, Ry, Rz in radians, as in OpenFace."""
+    boxes: Floats
+    """(n, 4) x, y, w, h."""
+    steps: Integers
+    """(n,) values of `Step`."""
+    name: str = ""
+    portrait: bytes = b""
+    """A JPEG of the face in its best frame."""
+
+    @property
+    def has_points(self) -> Mask:
+        """(n,) False where only the head was followed."""
+        return np.isfinite(self.points[:, 0, 0])
+
+    def take(self, rows: Integers | Mask | slice) -> "Person":
+        """The same person with only these rows."""
+        return replace(self, **{name: getattr(self, name)[rows] for name in ROW_ARRAYS})
+
+
+ROW_ARRAYS = tuple(part.name for part in fields(Person) if part.name not in ("id", "name", "portrait"))
+
+
+@dataclass(frozen=True, eq=False)
+class VideoInfo:
+    """The frames that were tracked. Every array has one row for each of them."""
+
+    path: Path
+    """The absolute path of the video, photo or folder."""
+    fingerprint: str
+    """Tells whether a file is still the one that was tracked."""
+    fps: float
+    first_frame: int
+    """The number of the first tracked frame; above 0 when tracking began at a later `start`."""
+    timestamps: Floats
+    """(frames,) float64 seconds from the video's first frame."""
+    sizes: Integers
+    """(frames, 2) width and height of the upright pixel grid."""
+    pixel_aspects: Floats
+    """(frames,) width over height of a pixel."""
+    cuts: tuple[int, ...] = ()
+    """The frames that begin a new shot."""
+    file_names: tuple[str, ...] = ()
+    """For a folder of frames, the name of each."""
+    damage: str = ""
+    """Where and how the video broke, if it did."""
+
+    @property
+    def frames(self) -> range:
+        return range(self.first_frame, self.first_frame + len(self.timestamps))
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    video: VideoInfo
+    people: tuple[Person, ...]
+    """Ids count from 0, the person longest on screen first."""
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def person(self, person_id: int) -> Person:
+        for person in self.people:
+            if person.id == person_id:
+                return person
+        known = ", ".join(str(person.id) for person in self.people) or "none"
+        raise InputError(f"{self.video.path}: there is no person {person_id}; the ids are: {known}")
+
+    def points(self, person_id: int) -> Floats:
+        """(frames, 68, 2) for every tracked frame, NaN where the person has no landmarks."""
+        person = self.person(person_id)
+        points = np.full((len(self.video.frames), *person.points.shape[1:]), np.nan, np.float32)
+        points[person.frames - self.video.first_frame] = person.points
+        return points
+
+    @property
+    def coverage(self) -> float:
+        """The share of frames in which somebody has landmarks."""
+        covered = np.zeros(len(self.video.frames), bool)
+        for person in self.people:
+            covered[person.frames[person.has_points] - self.video.first_frame] = True
+        return float(covered.mean())

@@ -1,0 +1,1 @@
+"""Geometry of the 68 points: mark-up, similarity transforms, shape models and head pose."""

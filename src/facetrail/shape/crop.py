@@ -1,0 +1,33 @@
+"""The aligned crop: the upright grey square in which every step after detection sees a face."""
+
+import numpy as np
+
+from facetrail.arrays import Complexes, Floats
+from facetrail.shape.geometry import Window, as_complex
+from facetrail.shape.markup import MIRRORED
+
+CROP_SIZE = 128
+_SIDE_PER_RADIUS = 3.9  # makes a face about 88 px wide in its crop
+_MIDDLE_BELOW_CENTROID = 0.02
+
+# Pairs of mirrored points, the person's right first: together they give the roll under any yaw.
+_RIGHT = np.r_[0:6, 17:22, 31, 36:42, 48]
+_LEFT = MIRRORED[_RIGHT]
+
+
+def face_axes(points: Floats) -> tuple[Complexes, Complexes]:
+    """The `centre` and `side`, each (...), of the windows of (..., 68, 2) faces."""
+    shape = as_complex(points)
+    centroid = shape.mean(-1)
+    across = (shape[..., _LEFT] - shape[..., _RIGHT]).sum(-1)
+    down = shape[..., 7:10].sum(-1) + shape[..., 56:59].sum(-1) - 3 * shape[..., 27] - 3 * shape[..., 28]
+    heading = across - 3j * down  # `across` alone vanishes in a profile
+    radius = np.sqrt((abs(shape - centroid[..., None]) ** 2).mean(-1))
+    side = _SIDE_PER_RADIUS * radius * heading / abs(heading)
+    return centroid + 1j * _MIDDLE_BELOW_CENTROID * side, side
+
+
+def face_window(points: Floats) -> Window:
+    """The window whose crop shows these (68, 2) points upright, centred and at the standard size."""
+    centre, side = face_axes(points)
+    return Window(complex(centre), complex(side))

@@ -1,0 +1,1 @@
+"""Frames from videos, folders of images and photos."""

@@ -1,0 +1,133 @@
+"""One decoded picture, kept in the decoder's planes. Only the crops that are asked for get converted."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facetrail.arrays import Floats, Pixels
+from facetrail.shape.geometry import Window
+
+_LARGEST_STEP = 1.6  # source pixels for each crop pixel; beyond it, bilinear sampling aliases
+
+
+def yuv_to_rgb_matrix(red: float, blue: float, full_range: bool) -> Floats:
+    """The (3, 4) affine map from 8-bit Y, U, V to R, G, B, given the luma weights of red and blue."""
+    green = 1 - red - blue
+    luma, chroma = (1.0, 2.0) if full_range else (255 / 219, 2 * 255 / 224)
+    from_u, from_v = chroma * (1 - blue), chroma * (1 - red)
+    linear = np.array([[luma, 0, from_v], [luma, -from_u * blue / green, -from_v * red / green], [luma, from_u, 0]])
+    return np.asarray(np.c_[linear, -linear @ [0 if full_range else 16, 128, 128]], np.float32)
+
+
+JPEG_COLOURS = yuv_to_rgb_matrix(0.299, 0.114, full_range=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A picture, seen upright and with square pixels.
+
+    Windows and points are in that *view*. It equals the upright pixel grid that results are given in,
+    except that x is stretched by `pixel_aspect`.
+    """
+
+    index: int
+    """Counted from 0 over the whole video."""
+    timestamp: float
+    planes: tuple[Pixels, Pixels, Pixels]
+    """Y, U and V, as stored: not yet turned upright, and with chroma at any subsampling."""
+    colours: Floats
+    """See `yuv_to_rgb_matrix`."""
+    to_stored: Floats
+    """The (2, 3) affine map from the view to the pixels of the Y plane."""
+    grid: tuple[int, int]
+    """Width and height of the upright pixel grid."""
+    pixel_aspect: float = 1.0
+    """Width over height of a pixel of the upright grid."""
+
+    @classmethod
+    def from_rgb(cls, image: Pixels, index: int = 0, timestamp: float = 0.0) -> "Frame":
+        """Wrap an upright (height, width, 3) image."""
+        y, v, u = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb))
+        return cls(index, timestamp, (y, u, v), JPEG_COLOURS, np.eye(2, 3), (image.shape[1], image.shape[0]))
+
+    @property
+    def width(self) -> float:
+        return self.grid[0] * self.pixel_aspect
+
+    @property
+    def height(self) -> float:
+        return self.grid[1]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(plane.nbytes for plane in self.planes)
+
+    def grey(self, window: Window, size: int) -> Pixels:
+        """The window's luma, (size, size). Beyond the frame, the edge pixels repeat."""
+        return _resample(self.planes[0], self._crop_to_stored(window, size), (size, size), None)
+
+    def rgb(self, window: Window, size: int, black_outside: bool = False) -> Pixels:
+        """The window's colours, (size, size, 3)."""
+        return self._colour(self._crop_to_stored(window, size), (size, size), black_outside)
+
+    def image(self) -> Pixels:
+        """The whole picture on the upright pixel grid, (height, width, 3) RGB."""
+        stretch = np.array([[self.pixel_aspect, 0, (self.pixel_aspect - 1) / 2], [0, 1, 0], [0, 0, 1]])
+        return self._colour(self.to_stored @ stretch, self.grid, black_outside=False)
+
+    def _crop_to_stored(self, window: Window, size: int) -> Floats:
+        step = window.side / size
+        corner = window.centre - step * (size - 1) * (0.5 + 0.5j)
+        to_view = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag], [0, 0, 1]])
+        return np.asarray(self.to_stored @ to_view)
+
+    def _colour(self, to_luma: Floats, size: tuple[int, int], black_outside: bool) -> Pixels:
+        channels = []
+        for plane, black in zip(self.planes, (0, 128, 128), strict=True):
+            subsampling = np.round(np.divide(self.planes[0].shape, plane.shape))[::-1]
+            to_plane = _shrunk(to_luma, subsampling[:, None])
+            channels.append(_resample(plane, to_plane, size, black if black_outside else None))
+        return cv2.transform(cv2.merge(channels), self.colours)
+
+
+def view_to_grid(points: Floats, pixel_aspect: Floats | float) -> Floats:
+    """Map (..., n, 2) points from a frame's view to its pixel grid; `pixel_aspect` is a number or (...)."""
+    mapped = np.array(points, np.float32)
+    aspect = np.asarray(pixel_aspect, np.float32)[..., None]
+    mapped[..., 0] = mapped[..., 0] / aspect + (0.5 / aspect - 0.5)
+    return mapped
+
+
+def grid_to_view(points: Floats, pixel_aspect: Floats | float) -> Floats:
+    """The inverse of `view_to_grid`."""
+    return view_to_grid(points, 1 / pixel_aspect)
+
+
+def _shrunk(to_plane: Floats, factor: Floats | int) -> Floats:
+    """The same map, onto a plane whose pixels each average `factor` pixels a side."""
+    return np.asarray((to_plane + (factor - 1) * np.array([0, 0, -0.5])) / factor)
+
+
+def _resample(plane: Pixels, to_plane: Floats, size: tuple[int, int], outside: int | None) -> Pixels:
+    """Warp a plane without aliasing: halve the part that is needed until bilinear sampling will do."""
+    (xx, xy, x0), (yx, yy, y0) = to_plane.tolist()
+    step = abs(xx * yy - xy * yx) ** 0.5
+    if step > _LARGEST_STEP:
+        left, right = _extent(x0, xx * size[0], xy * size[1], step, plane.shape[1])
+        top, bottom = _extent(y0, yx * size[0], yy * size[1], step, plane.shape[0])
+        plane, factor = plane[top:bottom, left:right], 1
+        while step > _LARGEST_STEP * factor and min(plane.shape) >= 2:
+            height, width = plane.shape[0] // 2, plane.shape[1] // 2
+            plane = cv2.resize(plane[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+            factor *= 2
+        to_plane = _shrunk(np.array([[xx, xy, x0 - left], [yx, yy, y0 - top]]), factor)
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(plane, to_plane, size, flags=flags, borderMode=border, borderValue=outside or 0)
+
+
+def _extent(start: float, across: float, down: float, margin: float, limit: int) -> tuple[int, int]:
+    """The pixels of one axis that a parallelogram touches; never empty."""
+    low = min(max(int(start + min(across, 0) + min(down, 0) - 2 * margin), 0), limit - 1)
+    return low, max(min(int(start + max(across, 0) + max(down, 0) + 2 * margin) + 1, limit), low + 1)

@@ -1,0 +1,1 @@
+"""Seeded commands that rebuild the weights which ship in the package."""

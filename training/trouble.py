@@ -1,0 +1,78 @@
+"""What video does to a face and photos lack: blur, low resolution, poor light, occluders and blinks."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from facetrail.arrays import Floats, Pixels
+
+
+def troubled(image: Pixels, other: Pixels, random: Generator) -> Pixels:
+    """A square grey crop with random trouble. Occluders are cut from `other`, a crop of the same size."""
+    if random.random() < 0.35:
+        image = _occluded(image, other, random)
+    if random.random() < 0.13:
+        image = _smeared(image, random)
+    if random.random() < 0.3:
+        small = int(len(image) / np.exp(random.uniform(0.2, 1.6)))
+        image = cv2.resize(_relit(cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA), random), image.shape)
+    else:
+        image = _relit(image, random)
+    return image
+
+
+def close_eyes(image: Pixels, points: Floats, share: float) -> tuple[Pixels, Floats]:
+    """Draw the upper lids of an upright face down over `share` of each eye, by stretching the skin above them."""
+    image, points = image.copy(), points.copy()
+    for eye in (points[36:42], points[42:48]):
+        upper, lower = eye[[0, 1, 2, 3]], eye[[0, 5, 4, 3]]
+        width = upper[3, 0] - upper[0, 0]
+        left, top = int(upper[0, 0]), int(eye[:, 1].min() - 0.5 * width)
+        right, bottom = int(upper[3, 0]) + 2, int(eye[:, 1].max()) + 3
+        if width < 4 or min(left, top) < 0 or max(right, bottom) > len(image):
+            continue
+        x, y = np.meshgrid(np.arange(left, right, dtype=np.float32), np.arange(top, bottom, dtype=np.float32))
+        lid, floor = np.interp(x[0], *upper.T), np.interp(x[0], *lower.T)
+        travel = share * np.maximum(floor - lid, 0)
+        lashes = 0.07 * width  # they move with the lid and do not stretch
+        stretched = np.clip((y - top) / np.maximum(lid + travel - lashes - top, 1), 0, 1) ** 1.5
+        source = y - travel * stretched * np.clip(lid + travel + 1 - y, 0, 1)
+        image[top:bottom, left:right] = cv2.remap(image, x, source.astype(np.float32), cv2.INTER_LINEAR)
+        eye[[1, 2]] += share * (eye[[5, 4]] - eye[[1, 2]])
+    return image, points
+
+
+def _occluded(image: Pixels, other: Pixels, random: Generator) -> Pixels:
+    side = len(image)
+    outline = (
+        (random.uniform(0.1, 0.9, 2) * side).tolist(),
+        (random.uniform(0.1, 0.6, 2) * side).tolist(),
+        random.uniform(0, 180),
+    )
+    mask = np.zeros_like(image)
+    if random.random() < 0.6:
+        cv2.ellipse(mask, outline, 1, -1)
+    else:
+        cv2.fillConvexPoly(mask, cv2.boxPoints(outline).astype(np.int32), 1)
+    texture = np.roll(other.T, side // 2, 1)
+    cover = cv2.convertScaleAbs(texture, alpha=random.uniform(0, 1) ** 2, beta=random.uniform(0, 200))
+    return cv2.copyTo(cover, mask, image.copy())
+
+
+def _smeared(image: Pixels, random: Generator) -> Pixels:
+    half = int(random.integers(2, len(image) // 9))
+    angle = random.uniform(0, np.pi)
+    end = np.round(half * np.array([np.cos(angle), np.sin(angle)])).astype(int)
+    kernel = cv2.line(np.zeros((2 * half + 1,) * 2, np.float32), (half - end).tolist(), (half + end).tolist(), 1)
+    return cv2.filter2D(image, -1, kernel / kernel.sum())
+
+
+def _relit(image: Pixels, random: Generator) -> Pixels:
+    curve = (255 * (np.arange(256) / 255) ** np.exp(random.normal(0, 0.4))).astype(np.float32)
+    light = cv2.LUT(image, curve)
+    if random.random() < 0.4:
+        light *= cv2.resize(np.exp(random.normal(0, 0.45, (4, 4))).astype(np.float32), image.shape)
+    light *= np.exp(random.uniform(-2.3, 0)) if random.random() < 0.15 else random.uniform(0.7, 1.3)
+    if random.random() < 0.4:
+        light += (random.random(image.shape, np.float32) - 0.5) * (random.uniform(0, 0.2) * float(light.mean()))
+    return cv2.convertScaleAbs(np.maximum(light, 0))
