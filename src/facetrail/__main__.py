@@ -1,0 +1,5 @@
+import sys
+
+from facetrail.cli import main
+
+sys.exit(main())

@@ -1,0 +1,29 @@
+"""The `facetrail` command."""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from facetrail.cli import commands
+from facetrail.errors import FacetrailError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="facetrail", description="Track faces through recorded video.")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}")
+        summary = (command.__doc__ or "").partition("\n")[0]
+        subparser = subparsers.add_parser(module.name, help=summary, description=command.__doc__)
+        command.configure(subparser)
+        subparser.set_defaults(run=command.run)
+    arguments = parser.parse_args(argv)
+    try:
+        return int(arguments.run(arguments) or 0)
+    except FacetrailError as error:
+        print(f"facetrail: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,69 @@
+"""The options of `track`. One set of defaults serves every input."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from facetrail.errors import InputError
+
+STEP_NAMES = ("generic", "detector", "model", "update", "nose")
+SMALLEST_FACE = 12
+
+Progress = Callable[[str, int, int | None], None]
+"""Called with the name of a stage, the frames that it has done, and their expected total if known."""
+
+
+def no_progress(stage: str, done: int, total: int | None) -> None:
+    """The `Progress` that shows nothing."""
+
+
+class UserBox(NamedTuple):
+    """A face that the user points at. `frame` counts from 0."""
+
+    frame: int
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Settings:
+    start: float | None = None
+    """Seconds from the first frame at which to begin. Frames keep the numbers and times of the whole video."""
+    end: float | None = None
+    """Seconds from the first frame before which to stop."""
+    fps: float | None = None
+    """The frame rate of a folder of frames; 25 if not given."""
+    min_face: float | None = None
+    """Width in pixels of the smallest face to look for. Halving it makes a search for new faces cost four times
+    as much. The default is a thirty-sixth of the frame's shorter side, and at least 20."""
+    until: str = STEP_NAMES[-1]
+    """The last step to run, one of `STEP_NAMES`."""
+    raw: bool = False
+    """Skip the solve over time."""
+    retrain: bool = False
+    """In Step 4, train each detector anew. This is slower than the passive-aggressive update."""
+    boxes: tuple[UserBox, ...] = ()
+    """Faces that Step 1 does not find."""
+    person: int | Path | None = None
+    """Keep one person: an id, or a photo of them."""
+    trained: Path | None = None
+    """Generic models made by `facetrail train`, in place of the shipped ones."""
+    models: Path | None = None
+    """The folder of Google's networks, in place of the user's cache."""
+
+    def __post_init__(self) -> None:
+        for name, least in (("start", 0), ("end", 0), ("fps", 1e-6), ("min_face", SMALLEST_FACE)):
+            value = getattr(self, name)
+            if value is not None and not least <= value < math.inf:
+                raise InputError(f"{name} must be a number of at least {least}, not {value}")
+        if self.end is not None and self.end <= (self.start or 0):
+            raise InputError(f"end ({self.end:g} s) must come after start ({self.start or 0:g} s)")
+        if self.until not in STEP_NAMES:
+            raise InputError(f"until must be one of {', '.join(STEP_NAMES)}, not {self.until!r}")
+
+    def runs(self, step: str) -> bool:
+        return STEP_NAMES.index(step) <= STEP_NAMES.index(self.until)
