@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from facetrail.arrays import Floats, Pixels
 from facetrail.compiled import compiled
 from facetrail.networks.layers import Layers, Tensor, build_network
 from facetrail.networks.weights import load_weights
-from facetrail.shape.crop import CROP_SIZE
+from facetrail.shape.crop import CROP_SIZE, halved
 from facetrail.shape.markup import POINT_COUNT
 
 PATCH_SIZE = 16
@@ -42,10 +41,9 @@ def describe_refiner(layers: Layers, patches: Tensor, shape: Tensor) -> list[Ten
 
 def refiner_inputs(crop: Pixels, points: Floats) -> tuple[Floats, Floats]:
     """The network's inputs for (68, 2) points in an aligned crop."""
-    half = cv2.resize(crop, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    quarter = cv2.resize(half, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    half = halved(crop)
     position = (points.reshape(1, 1, -1) - CROP_SIZE / 2) * np.float32(8 / CROP_SIZE)
-    return _sample_patches((crop, half, quarter), points), position
+    return _sample_patches((crop, half, halved(half)), points), position
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,9 @@
 """The aligned crop: the upright grey square in which every step after detection sees a face."""
 
+import cv2
 import numpy as np
 
-from facetrail.arrays import Complexes, Floats
+from facetrail.arrays import Complexes, Floats, Pixels
 from facetrail.shape.geometry import Window, as_complex
 from facetrail.shape.markup import MIRRORED
 
@@ -31,3 +32,14 @@ def face_window(points: Floats) -> Window:
     """The window whose crop shows these (68, 2) points upright, centred and at the standard size."""
     centre, side = face_axes(points)
     return Window(complex(centre), complex(side))
+
+
+def recrop(crop: Pixels, window: Window, wanted: Window) -> Pixels:
+    """The crop of the `wanted` window, drawn from the crop of a nearby one."""
+    to_crop = wanted.within(window, CROP_SIZE).crop_map(CROP_SIZE)[:2]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(crop, to_crop, (CROP_SIZE, CROP_SIZE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def halved(crop: Pixels) -> Pixels:
+    return cv2.resize(crop, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

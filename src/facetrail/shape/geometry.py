@@ -64,3 +64,19 @@ class Window(NamedTuple):
     def scaled(self, factor: complex) -> "Window":
         """The window grown, and turned if `factor` is not real, about its centre."""
         return Window(self.centre, self.side * factor)
+
+    def coincides(self, other: "Window") -> bool:
+        """Whether two faces' windows are so alike in place and size that they show one face."""
+        smaller, larger = sorted((abs(self.side), abs(other.side)))
+        return abs(self.centre - other.centre) < 0.25 * larger and larger < 2.2 * smaller
+
+    def crop_map(self, size: int) -> Floats:
+        """The (3, 3) matrix that takes pixels of a size x size crop to the frame."""
+        step = self.side / size
+        corner = self.centre - step * (size - 1) * (0.5 + 0.5j)
+        return np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag], [0, 0, 1]])
+
+    def within(self, outer: "Window", size: int) -> "Window":
+        """This window in the pixels of a size x size crop of `outer`."""
+        step = outer.side / size
+        return Window((self.centre - outer.centre) / step + (size - 1) * (0.5 + 0.5j), self.side / step)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facetrail.arrays import Floats, Pixels
+from facetrail.arrays import Floats, Mask, Pixels
 from facetrail.shape.geometry import Window
 
 _LARGEST_STEP = 1.6  # source pixels for each crop pixel; beyond it, bilinear sampling aliases
@@ -65,22 +65,31 @@ class Frame:
 
     def grey(self, window: Window, size: int) -> Pixels:
         """The window's luma, (size, size). Beyond the frame, the edge pixels repeat."""
-        return _resample(self.planes[0], self._crop_to_stored(window, size), (size, size), None)
+        return _resample(self.planes[0], self.to_stored @ window.crop_map(size), (size, size), None)
 
     def rgb(self, window: Window, size: int, black_outside: bool = False) -> Pixels:
         """The window's colours, (size, size, 3)."""
-        return self._colour(self._crop_to_stored(window, size), (size, size), black_outside)
+        return self._colour(self.to_stored @ window.crop_map(size), (size, size), black_outside)
 
     def image(self) -> Pixels:
         """The whole picture on the upright pixel grid, (height, width, 3) RGB."""
         stretch = np.array([[self.pixel_aspect, 0, (self.pixel_aspect - 1) / 2], [0, 1, 0], [0, 0, 1]])
         return self._colour(self.to_stored @ stretch, self.grid, black_outside=False)
 
-    def _crop_to_stored(self, window: Window, size: int) -> Floats:
-        step = window.side / size
-        corner = window.centre - step * (size - 1) * (0.5 + 0.5j)
-        to_view = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag], [0, 0, 1]])
-        return np.asarray(self.to_stored @ to_view)
+    def thumbnail(self, size: int) -> Pixels:
+        """The whole picture's luma squeezed into (size, size), from sparse samples, so that it is quick at any size."""
+        samples = 4 * size
+        across, down = self.width / samples, self.height / samples
+        to_luma = self.to_stored @ np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        sparse = cv2.warpAffine(
+            self.planes[0], to_luma, (samples, samples), flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
+        return cv2.resize(sparse, (size, size), interpolation=cv2.INTER_AREA)
+
+    def holds(self, points: Floats) -> Mask:
+        """Which of (..., 2) points are inside the picture."""
+        return np.asarray(((points > -0.5) & (points < (self.width - 0.5, self.height - 0.5))).all(-1))
 
     def _colour(self, to_luma: Floats, size: tuple[int, int], black_outside: bool) -> Pixels:
         channels = []

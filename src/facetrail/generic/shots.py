@@ -1,0 +1,31 @@
+"""Find the cuts between shots."""
+
+import cv2
+
+from facetrail.arrays import Pixels
+from facetrail.video.frame import Frame
+
+THUMBNAIL_SIZE = 32
+_LEAST_JUMP = 0.3  # in 1 - correlation, which ignores changes of light
+_TIMES_USUAL = 4  # a shaking camera differs a lot in every frame; a cut stands out from the frames before it
+
+
+class ShotWatcher:
+    """Give it each frame in turn."""
+
+    def __init__(self) -> None:
+        self.thumbnail: Pixels | None = None
+        self._grid = (0, 0)
+        self._usual = 0.0
+
+    def is_cut(self, frame: Frame) -> bool:
+        """Whether the frame begins a new shot. A change of resolution counts as one; the first frame does not."""
+        before, resized = self.thumbnail, frame.grid != self._grid
+        self.thumbnail, self._grid = frame.thumbnail(THUMBNAIL_SIZE), frame.grid
+        if before is None:
+            return False
+        visible = cv2.norm(before, self.thumbnail, cv2.NORM_L1) > 3 * before.size
+        jump = 1 - cv2.matchTemplate(before, self.thumbnail, cv2.TM_CCOEFF_NORMED).item() if visible else 0.0
+        cut = jump > _LEAST_JUMP and jump > _TIMES_USUAL * self._usual
+        self._usual += 0.3 * (jump - self._usual)
+        return cut or resized
