@@ -1,0 +1,82 @@
+"""Decoding in the background, so that it overlaps the work on earlier frames."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from operator import attrgetter
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+
+
+def read_ahead(
+    items: Iterable[Item], max_bytes: int = 64 << 20, size: Callable[[Item], int] = attrgetter("nbytes")
+) -> Generator[Item, None, None]:
+    """Yield `items`, which a thread produces up to `max_bytes` ahead, plus one item.
+
+    An exception arrives after the items before it. Closing this generator stops the thread and closes `items`.
+    """
+    queue: _Queue[Item] = _Queue(max_bytes)
+
+    def produce() -> None:
+        try:
+            iterator = iter(items)
+            for item in iterator:
+                if not queue.put(item, size(item)):
+                    if isinstance(iterator, Generator):
+                        iterator.close()
+                    break
+        except BaseException as error:
+            queue.error = error
+        finally:
+            queue.close()
+
+    thread = threading.Thread(target=produce, name="facetrail-read-ahead", daemon=True)
+    thread.start()
+    try:
+        while queue.wait():
+            yield queue.take()
+        if queue.error is not None:
+            raise queue.error
+    finally:
+        queue.close()
+        if thread is not threading.current_thread():  # the garbage collector may close this from any thread
+            thread.join()
+
+
+class _Queue(Generic[Item]):
+    """For one producer and one consumer; either may close it."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self.error: BaseException | None = None
+        self._items: deque[tuple[Item, int]] = deque()
+        self._room = max_bytes
+        self._open = True
+        self._changed = threading.Condition()
+
+    def put(self, item: Item, size: int) -> bool:
+        """Add an item and wait until there is room for more. False if the queue is closed."""
+        with self._changed:
+            self._items.append((item, size))
+            self._room -= size
+            self._changed.notify()
+            self._changed.wait_for(lambda: self._room > 0 or not (self._items and self._open))
+            return self._open
+
+    def wait(self) -> bool:
+        """Wait for an item. False if no more will come."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._items or not self._open)
+            return bool(self._items)
+
+    def take(self) -> Item:
+        with self._changed:
+            item, size = self._items.popleft()
+            self._room += size
+            self._changed.notify()
+            return item
+
+    def close(self) -> None:
+        with self._changed:
+            self._open = False
+            self._changed.notify()

@@ -1,0 +1,107 @@
+"""What every source of frames offers, be it a video file, a folder of frames or a photo."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Self, TypeVar
+
+from facetrail.arrays import Floats
+from facetrail.errors import InputError
+from facetrail.video.frame import Frame
+
+Item = TypeVar("Item")
+
+MOST_PIXELS = 80_000_000
+"""The largest frame: more than twice 8K video."""
+SAME_TIME = 1e-6
+"""Seconds within which two timestamps are one."""
+
+_SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
+
+
+class FrameReader(ABC):
+    """Random access to frames that were decoded before. It serves one thread, and one `read` at a time."""
+
+    def __init__(self, timestamps: Floats, first_frame: int) -> None:
+        self.timestamps = timestamps
+        self.known = range(first_frame, first_frame + len(timestamps))
+
+    def read(self, first: int, stop: int) -> Iterator[Frame]:
+        """The known frames from `first` up to `stop`, with the pixels that they had in the first pass."""
+        for index in range(max(first, self.known.start), min(stop, self.known.stop)):
+            yield self.frame(index)
+
+    @abstractmethod
+    def frame(self, index: int) -> Frame:
+        """One of the `known` frames."""
+
+    def close(self) -> None:  # noqa: B027 - not every reader holds a file open
+        """Release the file."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+
+class Video(ABC):
+    """A source of frames. It holds no file open, and can be read any number of times."""
+
+    path: Path
+    """Absolute."""
+    fps: float
+    """Frames a second, on average."""
+    expected_frames: int | None
+    """What the header claims, for progress bars only."""
+    fingerprint: str
+    """Tells this content from other content, without reading all of it."""
+    file_names: tuple[str, ...] = ()
+    """For a folder, the name of every frame in it."""
+    damage: str = ""
+    """After `frames`: where and how the video broke, if it did."""
+
+    def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
+        """The frames from `start` up to `end`, in seconds, with the index and timestamp of the whole video."""
+        self.damage = ""
+        empty = True
+        for frame in self._frames((start or 0) - SAME_TIME, float("inf") if end is None else end - SAME_TIME):
+            empty = False
+            yield frame
+        if empty:
+            until = "the end" if end is None else f"{end:g} s"
+            raise InputError(f"{self.path}: there is no frame between {start or 0:g} s and {until}")
+
+    @abstractmethod
+    def _frames(self, start: float, end: float) -> Iterator[Frame]: ...
+
+    @abstractmethod
+    def reader(self, timestamps: Floats, first_frame: int) -> FrameReader:
+        """Random access to the frames that an earlier pass saw; the arguments are as in `VideoInfo`."""
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise too_large(path)
+
+
+def too_large(path: Path) -> InputError:
+    return InputError(f"{path}: a frame has more than {MOST_PIXELS // 10**6} million pixels; scale it down first")
+
+
+def fingerprint(files: Sequence[Path]) -> str:
+    """A hash of every file's size, and of samples spread over the files and over their bytes."""
+    digest = hashlib.sha256(str([path.stat().st_size for path in files]).encode())
+    for path in _spread(files):
+        with path.open("rb") as file:
+            for offset in _spread(range(0, path.stat().st_size, _SAMPLE_BYTES)):
+                file.seek(offset)
+                digest.update(file.read(_SAMPLE_BYTES))
+    return digest.hexdigest()[:32]
+
+
+def _spread(items: Sequence[Item]) -> Sequence[Item]:
+    if len(items) <= _SAMPLES:
+        return items
+    return [items[step * (len(items) - 1) // (_SAMPLES - 1)] for step in range(_SAMPLES)]

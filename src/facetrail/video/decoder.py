@@ -1,0 +1,113 @@
+"""One open video stream: its pictures in order, their times, and what went wrong on the way."""
+
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+from av.video.frame import VideoFrame
+from av.video.reformatter import VideoReformatter
+
+from facetrail.video.container import DECODER_OPTIONS, open_container, video_stream
+
+_PIXELS_FOR_A_THREAD = 400_000  # below this, a second thread costs more than it gives
+_MOST_THREADS = 4
+_STATES_ITS_LENGTH = ("mov", "matroska", "flv")
+_SHORTFALL = 0.5  # seconds by which a whole file may end before its header says
+_LARGEST_WOBBLE = 0.2  # seconds; a longer step back in time begins a new recording
+
+
+class Clock(NamedTuple):
+    """How the stamps of a stream become seconds from its first frame."""
+
+    tick: float
+    origin: int
+    """The stamp of the first frame."""
+    period: float
+    """Seconds between frames, for where the stamps fail."""
+    by_decoding_order: bool
+    """The file has no true presentation stamps, so the decoding stamps stand in."""
+
+    def seconds(self, pts: int | None, dts: int | None) -> float | None:
+        stamp = dts if self.by_decoding_order else pts
+        return None if stamp is None else (stamp - self.origin) * self.tick
+
+    def timed(self, pictures: Iterator[VideoFrame]) -> Iterator[tuple[float, VideoFrame]]:
+        """Each picture with its time. Times always rise, also where stamps are missing, repeat or start again."""
+        last, shift = -math.inf, 0.0
+        for picture in pictures:
+            seconds = self.seconds(picture.pts, picture.dts)
+            if seconds is None:
+                last = max(last + self.period, 0.0)
+            elif seconds + shift > last:
+                last = seconds + shift
+            elif seconds + shift > last - _LARGEST_WOBBLE:
+                last += self.period / 4
+            else:
+                last += self.period
+                shift = last - seconds
+            yield last, picture
+
+
+class Decoder:
+    def __init__(self, path: Path) -> None:
+        self.container = open_container(path)
+        self.stream = video_stream(self.container, path)
+        self.format = self.container.format.name.partition(",")[0]
+        self.converter = VideoReformatter()
+        self.faults = 0
+        """How many packets and pictures were damaged so far."""
+        self.ending = ""
+        """Why the stream ended early, once it has."""
+        codec = self.stream.codec_context
+        codec.options = dict(DECODER_OPTIONS)
+        codec.thread_type = "AUTO"
+        wanted = codec.width * codec.height // _PIXELS_FOR_A_THREAD
+        codec.thread_count = max(1, min(wanted, _MOST_THREADS, usable_cores()))
+
+    def close(self) -> None:
+        self.container.close()
+
+    def packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
+        """The video's packets from the present position, for as long as they can be read."""
+        reached, cut_short = 0.0, False
+        try:
+            for packet in self.container.demux():
+                if packet.pts is not None:  # of any stream, since the sound may outlast the picture
+                    tick = packet.time_base
+                    reached = max(reached, (packet.pts + (packet.duration or 0)) * tick.numerator / tick.denominator)
+                if packet.size:
+                    cut_short = packet.is_corrupt
+                    if packet.stream_index == self.stream.index:
+                        yield packet  # type: ignore[misc]
+        except av.FFmpegError as error:
+            self.ending = f"the rest cannot be read ({error.strerror})"
+            return
+        stated = (self.container.duration or 0) / av.time_base
+        if self.format in _STATES_ITS_LENGTH and reached < stated - _SHORTFALL:
+            self.ending = f"the file ends there, though its header says {stated:.2f} s"
+        elif cut_short:
+            self.ending = "the file ends in the middle of a frame"
+
+    def pictures(self) -> Iterator[VideoFrame]:
+        """Every picture that decodes, from the present position."""
+        for packet in self.packets():
+            yield from self._decode(packet)
+        yield from self._decode(None)
+
+    def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> Iterator[VideoFrame]:
+        try:
+            pictures = self.stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self.faults += 1
+            return
+        for picture in pictures:
+            self.faults += picture.is_corrupt
+            yield picture
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on; a cluster's job often has only some of the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,93 @@
+"""A video file."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain, islice, pairwise
+from pathlib import Path
+
+from av.video.frame import VideoFrame
+
+from facetrail.arrays import Floats
+from facetrail.errors import InputError
+from facetrail.video.base import FrameReader, Video, fingerprint
+from facetrail.video.decoder import Clock, Decoder
+from facetrail.video.frame import Frame
+from facetrail.video.images import DEFAULT_FPS
+from facetrail.video.planes import FrameMaker
+from facetrail.video.seeking import KeyFinder, VideoReader, pictures_from
+
+_PROBED_FRAMES = 8
+_NO_PRESENTATION_STAMPS = ("avi", "asf")
+# Here one packet is one frame, so frames can be counted without decoding them.
+_COUNTABLE_FORMATS, _COUNTABLE_CODECS = ("mov", "matroska"), ("h264", "hevc", "vp9", "av1", "mjpeg", "prores")
+
+
+class VideoFile(Video):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.fingerprint = fingerprint([path])
+        with closing(Decoder(path)) as decoder:
+            stream, pictures = decoder.stream, decoder.pictures()
+            first = next(pictures, None)
+            if first is None:
+                raise InputError(f"{path}: none of its frames can be decoded")
+            self._maker = FrameMaker(stream, first)
+            later = islice(pictures, _PROBED_FRAMES if stream.codec_context.has_b_frames else 0)
+            stamps = [stamp for stamp in (first.pts, *(picture.pts for picture in later)) if stamp is not None]
+            scrambled = decoder.format in _NO_PRESENTATION_STAMPS or any(a > b for a, b in pairwise(stamps))
+            self.fps = float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
+            origin = (first.dts if scrambled else first.pts) or 0
+            self.clock = Clock(float(stream.time_base or 1), origin, 1 / self.fps, scrambled)
+            self.expected_frames = stream.frames or round((decoder.container.duration or 0) / 1e6 * self.fps) or None
+            self._countable = (
+                decoder.format in _COUNTABLE_FORMATS
+                and stream.codec_context.codec.canonical_name in _COUNTABLE_CODECS
+                and not (scrambled or first.interlaced_frame)
+            )
+
+    def _frames(self, start: float, end: float) -> Iterator[Frame]:
+        skipped, pictures, decoder = self._begin_before(start)
+        with closing(decoder):
+            faults, place, broke = None, "", ""
+            for index, (timestamp, picture) in enumerate(pictures, skipped):
+                if timestamp >= end:
+                    return
+                if faults is None or timestamp < start:  # a stream may well begin off a key frame
+                    faults = decoder.faults
+                if timestamp >= start:
+                    place = f"frame {index + 1} ({timestamp:.2f} s)"
+                    if decoder.faults > faults:
+                        broke, faults = broke or place, decoder.faults
+                        self.damage = f"damaged near {broke}" + (f", and last near {place}" if place != broke else "")
+                    yield self._maker.make(picture, index, timestamp, decoder.stream, decoder.converter)
+            ending = decoder.ending or ("the rest is damaged" if faults is not None and decoder.faults > faults else "")
+            if ending:
+                self.damage += f"{'; ' if self.damage else ''}breaks off after {place}: {ending}"
+
+    def _begin_before(self, start: float) -> tuple[int, Iterator[tuple[float, VideoFrame]], Decoder]:
+        """The pictures from `start` or earlier, and the number of frames before them."""
+        if start > 0 and self._countable:
+            with closing(KeyFinder(self.path, self.clock)) as finder:
+                key = finder.key_before(start)
+            if key is not None and key.seconds > 0:
+                decoder = Decoder(self.path)
+                skipped = self._count_before(decoder, key.seconds)
+                pictures = pictures_from(decoder, self.clock, key)
+                first = next(pictures, None)
+                if first is not None and first[0] == key.seconds:
+                    return skipped, chain([first], pictures), decoder
+                decoder.close()
+        decoder = Decoder(self.path)
+        return 0, self.clock.timed(decoder.pictures()), decoder
+
+    def _count_before(self, decoder: Decoder, key_seconds: float) -> int:
+        count = 0
+        for packet in decoder.packets():
+            seconds = self.clock.seconds(packet.pts, packet.dts) or 0
+            if seconds > key_seconds:
+                break
+            count += 0 <= seconds < key_seconds and not packet.is_discard
+        return count
+
+    def reader(self, timestamps: Floats, first_frame: int) -> FrameReader:
+        return VideoReader(self.path, self.clock, self._maker, timestamps, first_frame)

@@ -1,0 +1,93 @@
+"""From the decoder's picture to a `Frame`, without a copy where the pixel format allows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from av.video.frame import VideoFrame
+from av.video.plane import VideoPlane
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.stream import VideoStream
+
+from facetrail.arrays import Floats, Integers, Pixels
+from facetrail.video.frame import JPEG_COLOURS, Frame, yuv_to_rgb_matrix
+
+_PLANAR = {f"yuv{jpeg}{chroma}p" for jpeg in ("", "j", "a") for chroma in (410, 411, 420, 422, 440, 444)}
+_BT601, _BT709, _BT2020 = (0.299, 0.114), (0.2126, 0.0722), (0.2627, 0.0593)
+# The luma weights of red and blue for each matrix number of ITU-T H.273.
+_LUMA_WEIGHTS = {1: _BT709, 4: (0.30, 0.11), 5: _BT601, 6: _BT601, 7: (0.212, 0.087), 9: _BT2020, 10: _BT2020}
+_BOTTOM_FIELD_FIRST = (3, 5)  # AV_FIELD_BB and AV_FIELD_BT
+
+
+class _Layout(NamedTuple):
+    """What all the pictures of one size and format share."""
+
+    conversion: dict[str, int | str]
+    rows: slice
+    colours: Floats
+    to_stored: Floats
+    grid: tuple[int, int]
+    pixel_aspect: float
+
+
+class FrameMaker:
+    """Wraps the pictures of one stream. Of an interlaced picture it shows the earlier field, at the full height."""
+
+    def __init__(self, stream: VideoStream, first: VideoFrame) -> None:
+        self._turn = _display_turn(first)
+        self._aspects = {(first.width, first.height): float(stream.sample_aspect_ratio or 1)}
+        self._first_row = int(stream.codec_context.field_order in _BOTTOM_FIELD_FIRST)
+        self._layouts: dict[tuple[object, ...], _Layout] = {}
+
+    def make(
+        self, picture: VideoFrame, index: int, timestamp: float, stream: VideoStream, converter: VideoReformatter
+    ) -> Frame:
+        size = picture.width, picture.height
+        kind = size, picture.format.name, picture.colorspace, picture.color_range, picture.interlaced_frame
+        if kind not in self._layouts:
+            aspect = self._aspects.setdefault(size, float(stream.codec_context.sample_aspect_ratio or 1))
+            self._layouts[kind] = self._layout(picture, aspect)
+        conversion, rows, colours, to_stored, grid, aspect = self._layouts[kind]
+        if conversion:
+            picture = converter.reformat(picture, threads=1, **conversion)  # type: ignore[arg-type]
+        y, u, v = (_view(plane)[rows] for plane in picture.planes[:3])
+        return Frame(index, timestamp, (y, u, v), colours, to_stored, grid, aspect)
+
+    def _layout(self, picture: VideoFrame, stored_aspect: float) -> _Layout:
+        stored = np.array([picture.width, picture.height])
+        width, height = (abs(self._turn) @ stored).tolist()
+        aspect = stored_aspect if self._turn[0, 0] else 1 / stored_aspect
+        linear = self._turn.T / [aspect, 1]
+        to_stored = np.c_[linear, (stored - 1) / 2 - linear @ [(width * aspect - 1) / 2, (height - 1) / 2]]
+        rows = slice(None)
+        if picture.interlaced_frame and picture.height >= 8:
+            rows = slice(self._first_row, None, 2)
+            to_stored[1] = (to_stored[1] - [0, 0, self._first_row]) / 2
+        conversion, colours = _colours(picture)
+        return _Layout(conversion, rows, colours, to_stored, (width, height), aspect)
+
+
+def _colours(picture: VideoFrame) -> tuple[dict[str, int | str], Floats]:
+    """How to bring the picture to planar 8-bit YUV, and how to bring that to RGB."""
+    pixels = picture.format
+    if pixels.is_rgb or pixels.has_palette or len(pixels.components) < 3:
+        jpeg = {"dst_colorspace": Colorspace.ITU601, "dst_color_range": ColorRange.JPEG}
+        return {"format": "yuv444p", **jpeg}, JPEG_COLOURS
+    high_definition = picture.width >= 1280 or picture.height > 576  # how players guess a missing tag
+    weights = _LUMA_WEIGHTS.get(picture.colorspace, _BT709 if high_definition else _BT601)
+    full_range = picture.color_range == ColorRange.JPEG or pixels.name.startswith("yuvj")
+    return {} if pixels.name in _PLANAR else {"format": "yuv420p"}, yuv_to_rgb_matrix(*weights, full_range)
+
+
+def _display_turn(picture: VideoFrame) -> Integers:
+    """The (2, 2) quarter turn or mirror, from stored to upright directions, nearest to the display matrix."""
+    tag = picture.side_data.get("DISPLAYMATRIX")
+    if tag is None:
+        return np.eye(2, dtype=int)
+    matrix = np.frombuffer(bytes(tag), np.int32).reshape(3, 3)[:2, :2].T.astype(float)
+    axes = np.eye(2, dtype=int)[:: -1 if abs(matrix[0, 1]) > abs(matrix[0, 0]) else 1]
+    return np.asarray(np.where(matrix < 0, -axes, axes))
+
+
+def _view(plane: VideoPlane) -> Pixels:
+    rows: Pixels = np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (abs(plane.line_size), 1))
+    return rows if plane.line_size > 0 else rows[::-1]

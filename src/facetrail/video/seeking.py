@@ -1,0 +1,134 @@
+"""Frame-exact random access. A seek only proposes a position; the timestamps of the first pass confirm it."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import dropwhile, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+from av.format import Flags
+from av.video.frame import VideoFrame
+
+from facetrail.arrays import Floats
+from facetrail.errors import InputError
+from facetrail.video.base import SAME_TIME, FrameReader
+from facetrail.video.decoder import Clock, Decoder
+from facetrail.video.frame import Frame
+from facetrail.video.planes import FrameMaker
+
+_SEEK_COST = 8  # in decoded frames
+_DRAWN_OVER_EACH_OTHER = ("gif", "apng")
+_LONGEST_REORDERING = 16  # frames
+
+
+class Key(NamedTuple):
+    seconds: float
+    stamp: int
+    """Seeking to this lands at or before the key frame."""
+
+
+class KeyFinder:
+    """Finds key frames without decoding, on a handle of its own so that no decoder loses its place."""
+
+    def __init__(self, path: Path, clock: Clock) -> None:
+        self._decoder, self._clock = Decoder(path), clock
+
+    def close(self) -> None:
+        self._decoder.close()
+
+    def key_before(self, seconds: float) -> Key | None:
+        """A key frame shortly before a time, or None if decoding has to begin at the start of the file."""
+        back = 0.0
+        while back < seconds and self._stamps_are_unique:
+            stamp = self._clock.origin + round((seconds - back) / self._clock.tick)
+            found = self._first_key(stamp, seconds + SAME_TIME)
+            if found is not None:
+                return Key(found, stamp)
+            back = 2 * back + 0.25
+        return None
+
+    def _first_key(self, stamp: int, latest: float) -> float | None:
+        with suppress(av.FFmpegError, OverflowError):
+            self._decoder.container.seek(stamp, stream=self._decoder.stream)
+            for packet in self._decoder.packets():
+                seconds = self._clock.seconds(packet.pts, packet.dts)
+                if seconds is None or seconds > latest:
+                    break
+                if packet.is_keyframe:
+                    return seconds
+        return None
+
+    @cached_property
+    def _stamps_are_unique(self) -> bool:
+        flags = Flags(self._decoder.container.format.flags)
+        if Flags.no_timestamps in flags or self._decoder.format in _DRAWN_OVER_EACH_OTHER:
+            return False
+        if Flags.ts_discont not in flags:
+            return True
+        # Broadcast formats may be recordings joined end to end, each counting time afresh.
+        stamps = (packet.dts for packet in self._decoder.packets() if packet.dts is not None)
+        return all(earlier < later for earlier, later in pairwise(stamps))
+
+
+def pictures_from(decoder: Decoder, clock: Clock, key: Key) -> Iterator[tuple[float, VideoFrame]]:
+    """Seek, and leave out the pictures before the key frame: they lack their references."""
+    decoder.container.seek(key.stamp, stream=decoder.stream)
+    return clock.timed(dropwhile(lambda picture: not picture.key_frame, decoder.pictures()))
+
+
+class VideoReader(FrameReader):
+    def __init__(self, path: Path, clock: Clock, maker: FrameMaker, timestamps: Floats, first_frame: int) -> None:
+        super().__init__(timestamps, first_frame)
+        self._path, self._clock, self._maker = path, clock, maker
+        self._decoder, self._finder = Decoder(path), KeyFinder(path, clock)
+        self._pictures = clock.timed(self._decoder.pictures())
+        self._position = -clock.period
+        """The time of the last picture that was decoded."""
+        self._last: Frame | None = None
+
+    def close(self) -> None:
+        self._decoder.close()
+        self._finder.close()
+
+    def frame(self, index: int) -> Frame:
+        if self._last is None or self._last.index != index:
+            timestamp = float(self.timestamps[index - self.known.start])
+            picture = self._find(timestamp)
+            self._last = self._maker.make(picture, index, timestamp, self._decoder.stream, self._decoder.converter)
+        return self._last
+
+    def _find(self, timestamp: float) -> VideoFrame:
+        nearby = self._position + _SEEK_COST * self._clock.period
+        behind = timestamp <= self._position + SAME_TIME
+        if behind or timestamp > nearby:
+            key = self._finder.key_before(timestamp)
+            if behind or (key is not None and key.seconds > nearby):
+                self._begin_at(key)
+        picture = self._decode_up_to(timestamp)
+        if picture is None:  # decoding stamps run ahead of the pictures, so the key frame may have been too late
+            self._begin_at(self._finder.key_before(timestamp - _LONGEST_REORDERING * self._clock.period))
+            picture = self._decode_up_to(timestamp)
+        if picture is None:
+            self._begin_at(None)
+            picture = self._decode_up_to(timestamp)
+        if picture is None:
+            raise InputError(f"{self._path}: the frame at {timestamp:.3f} s cannot be decoded again")
+        return picture
+
+    def _begin_at(self, key: Key | None) -> None:
+        if key is None:
+            self._decoder.close()
+            self._decoder = Decoder(self._path)
+            self._pictures = self._clock.timed(self._decoder.pictures())
+        else:
+            self._pictures = pictures_from(self._decoder, self._clock, key)
+
+    def _decode_up_to(self, timestamp: float) -> VideoFrame | None:
+        for self._position, picture in self._pictures:
+            if self._position > timestamp - SAME_TIME:
+                return picture if self._position < timestamp + SAME_TIME else None
+        self._position = math.inf
+        return None
