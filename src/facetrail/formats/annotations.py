@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from facetrail.errors import FormatError
 from facetrail.shape.markup import POINT_COUNT
 
 MOST_FACES = 5_000_000
+MOST_FACES_A_FRAME = 1000
 LAST_FRAME = 100_000_000
 LARGEST_COORDINATE = 1e6
 
@@ -51,6 +53,11 @@ class Annotations:
         names = ("frames", "ids", "points", "boxes", "scored")
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
+    def without_identities(self) -> "Annotations":
+        """The same faces, numbered from 0 in each frame."""
+        ids = np.arange(len(self.frames)) - np.searchsorted(self.frames, self.frames)
+        return replace(self, ids=ids, has_identities=False)
+
 
 def checked_annotations(
     path: Path,
@@ -69,7 +76,8 @@ def checked_annotations(
     for values in (points, boxes):
         if np.fmax.reduce(abs(values), None, initial=0) > LARGEST_COORDINATE:
             raise FormatError(f"{path}: a coordinate is beyond {LARGEST_COORDINATE:,.0f} pixels")
-    if len(frames) and not 0 <= frames.min() <= frames.max() < LAST_FRAME:
+    frame_count = max(frame_count, int(frames.max(initial=-1)) + 1)
+    if frames.min(initial=0) < 0 or frame_count > LAST_FRAME:
         raise FormatError(f"{path}: a frame number is before the first frame or beyond {LAST_FRAME:,}")
     has_point, has_box = np.isfinite(points).all(2), np.isfinite(boxes).all(1) & (boxes[:, 2:] > 0).all(1)
     order = np.lexsort((ids, frames))
@@ -80,9 +88,11 @@ def checked_annotations(
         points[order].astype(np.float32, copy=False),
         boxes[order].astype(np.float32, copy=False),
         np.ones(len(order), bool) if scored is None else scored[order],
-        max(frame_count, int(frames.max(initial=-1)) + 1),
+        frame_count,
     )
     marked.points[~has_point[order]] = marked.boxes[~has_box[order]] = np.nan
+    if (marked.frames[MOST_FACES_A_FRAME:] == marked.frames[:-MOST_FACES_A_FRAME]).any():
+        raise FormatError(f"{path}: a frame has more than {MOST_FACES_A_FRAME:,} faces")
     for row in np.flatnonzero((np.diff(marked.frames) == 0) & (np.diff(marked.ids) == 0))[:1]:
         raise FormatError(f"{path}: face {marked.ids[row]} is twice in frame {marked.frames[row] + 1} (counted from 1)")
     return marked
@@ -100,13 +110,21 @@ class Collector:
         self._path = path
         self._keys, self._values = array("q"), bytearray()
 
-    def add(self, frame: int, face_id: int, points: ArrayLike = NO_POINTS, box: ArrayLike = NO_BOX) -> None:
-        self._keys.extend((frame, face_id))
-        self._values += np.asarray(points, np.float32).tobytes() + np.asarray(box, np.float32).tobytes()
-        check_face_count(self._path, len(self._keys) // 2)
+    def __len__(self) -> int:
+        return len(self._keys) // 3
 
-    def annotations(self, frame_count: int = 0) -> Annotations:
-        frames, ids = np.array(self._keys, np.int64).reshape(-1, 2).T
+    def add(
+        self, frame: int, face_id: int, points: ArrayLike = NO_POINTS, box: ArrayLike = NO_BOX, scored: bool = True
+    ) -> None:
+        self._keys.extend((frame, face_id, scored))
+        self._values += np.asarray(points, np.float32).tobytes() + np.asarray(box, np.float32).tobytes()
+        check_face_count(self._path, len(self))
+
+    def annotations(self, frame_count: int = 0, renumbered: Sequence[int] | None = None) -> Annotations:
+        """If frames were added by their place in a list of images, `renumbered` has the frame of each image."""
+        frames, ids, scored = np.array(self._keys, np.int64).reshape(-1, 3).T
+        if renumbered is not None:
+            frames, frame_count = np.array(renumbered, np.int64)[frames], max(renumbered, default=-1) + 1
         values = np.frombuffer(self._values, np.float32).reshape(-1, NO_POINTS.size + 4)
         points = values[:, :-4].reshape(-1, *NO_POINTS.shape)
-        return checked_annotations(self._path, frames, ids, points, values[:, -4:], frame_count=frame_count)
+        return checked_annotations(self._path, frames, ids, points, values[:, -4:], scored > 0, frame_count)

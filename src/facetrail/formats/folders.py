@@ -1,8 +1,9 @@
 """Formats with one file a frame: `000001.pts` is the first frame. Several people have a subfolder each."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from facetrail.arrays import Floats
@@ -22,8 +23,24 @@ def frame_stem(frame: int) -> str:
     return f"{frame + 1:06d}"
 
 
+@dataclass(frozen=True)
+class FrameImages:
+    """Where the frames' images are, seen from a file that refers to them."""
+
+    folder: str
+    suffix: str
+
+    def name(self, frame: int) -> str:
+        return f"{self.folder}/{frame_stem(frame)}{self.suffix}"
+
+
 def person_folder(person_id: int) -> str:
     return f"person_{person_id}"
+
+
+def person_id_in(name: str) -> int | None:
+    """The inverse of `person_folder`, and None for any other name."""
+    return int(found[1]) if (found := _PERSON_FOLDER.fullmatch(name)) else None
 
 
 def number_frames(path: Path, names: Sequence[str]) -> tuple[list[int], tuple[str, ...]]:
@@ -31,6 +48,9 @@ def number_frames(path: Path, names: Sequence[str]) -> tuple[list[int], tuple[st
     stems = [PureWindowsPath(name).stem for name in names]  # this kind of path splits at both kinds of slash
     if not all(map(is_whole_number, stems)):
         photos = {stem: index for index, stem in enumerate(dict.fromkeys(stems))}
+        if len(photos) < len(set(names)):
+            twice = Counter(PureWindowsPath(name).stem for name in set(names)).most_common(1)[0][0]
+            raise FormatError(f"{path}: two different files are named {twice!r}")
         return [photos[stem] for stem in stems], tuple(photos)
     frames = [int(stem) - 1 for stem in stems]
     if -1 in frames:
@@ -53,9 +73,9 @@ def frame_files(folder: Path) -> list[tuple[Path, int]]:
     if files:
         return files
     for entry in listed:
-        if (person := _PERSON_FOLDER.fullmatch(entry.name)) and entry.is_dir():
-            files += [(file, int(person[1])) for file in entries(entry) if file.suffix.lower() in FRAME_SUFFIXES]
-    inner = [folder / name for name in (PTS_FOLDER, LJSON_FOLDER) if (folder / name).is_dir()]
+        if (person_id := person_id_in(entry.name)) is not None and entry.is_dir():
+            files += [(file, person_id) for file in entries(entry) if file.suffix.lower() in FRAME_SUFFIXES]
+    inner = [entry for entry in listed if entry.name in (PTS_FOLDER, LJSON_FOLDER) and entry.is_dir()]
     if len(inner) > 1:
         raise FormatError(f"{folder}: it has both {PTS_FOLDER} and {LJSON_FOLDER}; name the one to read")
     return frame_files(inner[0]) if inner else files

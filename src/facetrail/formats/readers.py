@@ -5,7 +5,18 @@ from pathlib import Path
 
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import Annotations
+from facetrail.formats.cvat_reader import read_cvat
+from facetrail.formats.elements import root_tag
 from facetrail.formats.folders import FRAME_SUFFIXES, frame_files, read_frame_files
+from facetrail.formats.imglab import read_imglab
+from facetrail.formats.npz import read_npz
+from facetrail.formats.otb import read_otb
+from facetrail.formats.tables import has_header, read_table
+from facetrail.formats.text import is_whole_number, reading
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+SUFFIXES = (*FRAME_SUFFIXES, ".npz", ".xml", *TEXT_SUFFIXES)
+_XML_READERS = {"dataset": read_imglab, "annotations": read_cvat}
 
 
 def read_annotations(path: str | os.PathLike[str], photos: bool = False) -> Annotations:
@@ -16,7 +27,7 @@ def read_annotations(path: str | os.PathLike[str], photos: bool = False) -> Anno
     path = Path(path)
     annotations = _read(path)
     if annotations.photos and not photos:
-        name = next(name for name in annotations.photos if not name.isdecimal())
+        name = next(name for name in annotations.photos if not is_whole_number(name))
         raise FormatError(f"{path}: {name!r} does not say which frame it is; name it by the frame's number, as 000021")
     return annotations
 
@@ -26,6 +37,16 @@ def _read(path: Path) -> Annotations:
         if files := frame_files(path):
             return read_frame_files(path, files)
         raise FormatError(f"{path}: the folder has no .pts or .ljson files")
-    if path.suffix.lower() in FRAME_SUFFIXES:
+    suffix = path.suffix.lower()
+    if suffix in FRAME_SUFFIXES:
         return read_frame_files(path, [(path, 0)])
-    raise FormatError(f"{path}: it is not a kind of annotation file that facetrail reads")
+    if suffix in TEXT_SUFFIXES:
+        return read_otb(path) if suffix == ".txt" and not has_header(path) else read_table(path)
+    if suffix == ".npz":
+        return read_npz(path)
+    if suffix == ".xml":
+        if (root := root_tag(path)) not in _XML_READERS:
+            raise FormatError(f"{path}: it begins with <{root:.40}>, so it is neither dlib's XML nor CVAT's")
+        return _XML_READERS[root](path)
+    with reading(path):
+        raise FormatError(f"{path}: facetrail reads annotations from files that end in {', '.join(SUFFIXES)}")

@@ -11,7 +11,7 @@ from facetrail.shape.markup import POINT_COUNT
 
 NOBODY = -1
 _BLOCK_ROWS = 256  # keeps every intermediate array in the processor's cache
-_SHAPES = {
+MEASURE_SHAPES = {
     "points": (POINT_COUNT, 2),
     "point_confidence": (POINT_COUNT,),
     "confidence": (),
@@ -34,6 +34,10 @@ class Rows:
     irises: Floats
 
     @property
+    def has_face(self) -> Mask:
+        return np.asarray(self.ids != NOBODY)
+
+    @property
     def has_points(self) -> Mask:
         return np.isfinite(self.points[:, 0, 0])
 
@@ -52,7 +56,7 @@ def row_blocks(result: Result, irises: Mapping[int, Floats] | None = None) -> It
         frames = np.arange(edges[block], edges[block + 1])
         heights = np.maximum(counts[frames - tracked.start], 1)
         next_row, length = np.cumsum(heights) - heights, heights.sum()
-        arrays = {name: np.full((length, *shape), np.nan, np.float32) for name, shape in _SHAPES.items()}
+        arrays = {name: np.full((length, *shape), np.nan, np.float32) for name, shape in MEASURE_SHAPES.items()}
         ids, centres = np.full(length, NOBODY), np.full((length, 2, 2), np.nan, np.float32)
         for index in np.flatnonzero(cuts[:, block + 1] > cuts[:, block]):
             person, own = people[index], slice(*cuts[index, block : block + 2])

@@ -59,6 +59,12 @@ def coordinate(text: str, place: str) -> float:
     return value
 
 
+def whole_number(text: str, place: str) -> int:
+    if not is_whole_number(text.strip()):
+        raise FormatError(f"{place}: {quoted(text)} is not a whole number")
+    return int(text.strip())
+
+
 def is_whole_number(text: str) -> bool:
     return text.isdecimal() and len(text) <= _MOST_DIGITS
 

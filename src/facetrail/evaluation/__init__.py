@@ -1,0 +1,1 @@
+"""Scores of trackers against the truth."""

@@ -1,0 +1,36 @@
+"""The 300-VW data set: its test categories, and its lists of frames that are left out of scores."""
+
+from pathlib import Path
+
+import numpy as np
+
+from facetrail.arrays import Integers
+from facetrail.errors import FormatError
+from facetrail.formats.annotations import LAST_FRAME
+from facetrail.formats.text import LARGEST_FRAME_FILE, reading
+
+_TEST_VIDEOS = {
+    "A": "114 124 125 126 150 158 401 402 505 506 507 508 509 510 511 514 515 518 519 520 521 522 524 525 537 538 "
+    "540 541 546 547 548",
+    "B": "203 208 211 212 213 214 218 224 403 404 405 406 407 408 409 412 550 551 553",
+    "C": "410 411 516 517 526 528 529 530 531 533 557 558 559 562",
+}
+CATEGORIES = {video: category for category, videos in _TEST_VIDEOS.items() for video in videos.split()}
+"""The category of each test video, by the name of its folder."""
+
+
+def read_excluded_frames(path: Path) -> Integers:
+    """The frames, from 0, that `ID.mat` lists from 1 in its variable `error`."""
+    from scipy.io import loadmat
+
+    with reading(path, LARGEST_FRAME_FILE), path.open("rb") as file:
+        try:
+            listed = loadmat(file, variable_names=["error"]).get("error")
+        except Exception as error:  # SciPy raises a dozen kinds for a damaged file
+            raise FormatError(f"{path}: it is damaged, or not a MATLAB file of version 7 or earlier") from error
+    if not isinstance(listed, np.ndarray) or listed.dtype.kind not in "fiu":
+        raise FormatError(f"{path}: it has no list of numbers named `error`")
+    numbers = listed.ravel().astype(np.float64)
+    if not ((numbers >= 1) & (numbers <= LAST_FRAME) & (numbers == np.floor(numbers))).all():
+        raise FormatError(f"{path}: `error` must list frame numbers, counted from 1")
+    return np.unique(numbers).astype(np.int64) - 1
