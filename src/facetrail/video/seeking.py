@@ -127,8 +127,9 @@ class VideoReader(FrameReader):
             self._pictures = pictures_from(self._decoder, self._clock, key)
 
     def _decode_up_to(self, timestamp: float) -> VideoFrame | None:
-        for self._position, picture in self._pictures:
-            if self._position > timestamp - SAME_TIME:
-                return picture if self._position < timestamp + SAME_TIME else None
+        for seconds, picture in self._pictures:
+            if seconds > timestamp - SAME_TIME:
+                self._position = seconds
+                return picture if seconds < timestamp + SAME_TIME else None
         self._position = math.inf
         return None

@@ -1,0 +1,1 @@
+"""A short clip with trouble in it, tracked from end to end."""
