@@ -1,0 +1,132 @@
+"""The list of edits, and how it is carried over to a new tracking of the same video, where ids may differ.
+
+Each edit keeps *anchors*: where its people were, in some frames, when it was made. Those find them again.
+An edit whose frames or people were left out sleeps, until a later tracking brings them back.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from facetrail.arrays import Floats
+from facetrail.edits.kinds import SAME_FACE, Absent, Correct, Delete, Edit, Merge, Rename, Uncorrect
+from facetrail.edits.state import State
+from facetrail.errors import InputError
+from facetrail.shape.geometry import bounding_box, box_overlap
+
+_ANCHORS_OF_A_FRAME = 6  # each of: the nearest faces, the nearest corrections, and faces spread over the video
+_ANCHORS_OF_A_PERSON = 2000
+_SURELY_SAME_FACE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    key: int
+    """Never given twice in one file."""
+    edit: Edit
+    """As it was made."""
+    anchors: tuple[Floats, ...]
+    """For each of the edit's roles, (n, 5) float64 rows of frame, x, y, w, h."""
+    carried: tuple[Edit, ...] | None = None
+    """What it comes to in the current tracking, if that is not the one in which it was made."""
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return (self.edit,) if self.carried is None else self.carried
+
+    def apply(self, state: State) -> None:
+        for edit in self.edits:
+            _apply(edit, state, self.key)
+
+
+def enter(edit: Edit, state: State, key: int) -> Entry:
+    """Check a new edit and apply it."""
+    edit.check(state)
+    entry = Entry(key, edit, tuple(_anchors(edit, getattr(edit, role), state) for role in edit.roles))
+    entry.apply(state)
+    return entry
+
+
+def carry(entries: Iterable[Entry], state: State) -> Iterator[Entry]:
+    """Find each entry's people in a new tracking, and apply it there."""
+    for entry in entries:
+        carried = []
+        for edit in _candidates(entry, state):
+            try:
+                edit.check(state)
+            except InputError:
+                continue
+            _apply(edit, state, entry.key)
+            carried.append(edit)
+        yield replace(entry, carried=tuple(carried))
+
+
+def _apply(edit: Edit, state: State, key: int) -> None:
+    edit.apply(state, key)
+    if not isinstance(edit, Rename):
+        state.signature = key  # keys rise, and history is one line, so the last key names all before it
+
+
+def _anchors(edit: Edit, person: int, state: State) -> Floats:
+    if person not in state.tracks:
+        return np.zeros((0, 5))
+    frames = state.tracks[person].frames
+    if isinstance(edit, Correct | Uncorrect):
+        corrected = np.fromiter(state.tracks[person].corrections, np.int64)
+        nearest = [some[np.argsort(abs(some - edit.frame))[:_ANCHORS_OF_A_FRAME]] for some in (frames, corrected)]
+        frames = np.unique(np.concatenate([*nearest, frames[:: len(frames) // _ANCHORS_OF_A_FRAME + 1]]))
+    else:
+        if isinstance(edit, Absent) and (inside := (frames >= edit.start) & (frames < edit.stop)).any():
+            frames = frames[inside]
+        frames = np.union1d(frames[:: len(frames) // _ANCHORS_OF_A_PERSON + 1], frames[-1:])
+    return np.c_[frames, state.person(person, frames).boxes.astype(np.float64).round(1)]
+
+
+def _matches(anchors: Floats, state: State, least_share: float = 0.5) -> list[int]:
+    """The people who are mostly where the anchors are, the one with the most such frames first."""
+    frames, votes = anchors[:, 0].astype(np.int64), {}
+    for person in state.ids:
+        faces = state.person(person, frames)
+        agree = box_overlap(faces.boxes, anchors[np.searchsorted(frames, faces.frames), 1:]) >= SAME_FACE
+        if agree.any() and agree.mean() >= least_share:
+            votes[person] = agree.sum()
+    return sorted(votes, key=lambda person: -votes[person])
+
+
+def _candidates(entry: Entry, state: State) -> list[Edit]:
+    edit, anchors = entry.edit, entry.anchors[0]
+    if isinstance(edit, Correct):
+        return [replace(edit, person=person) for person in _owner(edit, anchors, state)]
+    people = _matches(anchors[anchors[:, 0] == edit.frame] if isinstance(edit, Uncorrect) else anchors, state)
+    if isinstance(edit, Merge):
+        targets = _matches(entry.anchors[1], state)
+        return [Merge(person, into) for person, into in product(people + targets[1:], targets[:1])]
+    if isinstance(edit, Delete):
+        return [_deletion(person, int(anchors[0, 0]), int(anchors[-1, 0]) + 1, state) for person in people]
+    return [replace(edit, person=person) for person in people]
+
+
+def _deletion(person: int, start: int, stop: int, state: State) -> Edit:
+    """Someone who is now seen for much longer than the deleted person was loses only those frames."""
+    frames = state.tracks[person].frames
+    return Delete(person) if ((frames >= start) & (frames < stop)).mean() > 0.9 else Absent(person, start, stop)
+
+
+def _owner(edit: Correct, anchors: Floats, state: State) -> list[int]:
+    """The person to whom a correction now belongs; none if they were left out."""
+    known = _matches(anchors, state, least_share=0.25)
+    places = np.r_[bounding_box(edit.points)[None], anchors[anchors[:, 0] == edit.frame, 1:]]
+    overlaps = {
+        person: float(box_overlap(box, places).max())
+        for person in state.ids
+        for box in state.person(person, np.array([edit.frame])).boxes
+    }
+    here = [
+        person for person, share in overlaps.items() if share >= (SAME_FACE if person in known else _SURELY_SAME_FACE)
+    ]
+    if here:
+        return [max(here, key=lambda person: (person in known, overlaps[person]))]
+    missed = [person for person in known if person not in overlaps]
+    return missed[:1] or ([state.next_id] if state.tracked.settings.get("person") is None else [])

@@ -1,0 +1,179 @@
+"""The edits. `check` refuses one that makes no sense now; `apply` never fails, so that every history replays."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from facetrail.arrays import Floats
+from facetrail.edits.state import Correction, State, Track
+from facetrail.errors import InputError
+from facetrail.shape.geometry import box_overlap
+from facetrail.shape.markup import POINT_COUNT
+
+SAME_FACE = 0.3
+"""Boxes in one frame that overlap this much show one face."""
+LONGEST_NAME = 200
+_FARTHEST_POINT = 1e5  # pixels
+_EVERY_FRAME = range(1 << 62)
+
+
+@dataclass(frozen=True, eq=False)
+class Edit(ABC):
+    person: int
+
+    roles: ClassVar[tuple[str, ...]] = ("person",)
+    """The fields that hold ids."""
+
+    def check(self, state: State) -> None:
+        state.track(self.person)
+
+    @abstractmethod
+    def apply(self, state: State, key: int) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Correct(Edit):
+    """Give a person's face in one frame, from 0. The id `State.next_id` makes a new person."""
+
+    frame: int
+    points: Floats
+    """(68, 2), with a best guess for those that are not pinned."""
+    pinned: tuple[int, ...] = tuple(range(POINT_COUNT))
+    hidden: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "points", np.array(self.points, np.float32))
+
+    def check(self, state: State) -> None:
+        if self.person != state.next_id:
+            state.track(self.person)
+        if self.frame not in state.tracked.video.frames:
+            raise InputError(f"frame {self.frame + 1} is not among the tracked frames")
+        if self.points.shape != (POINT_COUNT, 2) or not (abs(self.points) < _FARTHEST_POINT).all():
+            raise InputError(f"frame {self.frame + 1}: a face needs {POINT_COUNT} points in or near the picture")
+        if np.ptp(self.points, axis=0).min() < 1:
+            raise InputError(f"frame {self.frame + 1}: the points lie on one line")
+        if not {*self.pinned, *self.hidden} <= set(range(POINT_COUNT)):
+            raise InputError(f"points are numbered from 0 to {POINT_COUNT - 1}")
+
+    def apply(self, state: State, key: int) -> None:
+        track = state.tracks[self.person]
+        pinned, hidden = np.zeros((2, POINT_COUNT), bool)
+        pinned[list(self.pinned)] = hidden[list(self.hidden)] = True
+        track.corrections[self.frame] = Correction(key, self.points, pinned, hidden)
+        frames, rows = state.followed_from(key, self.frame)
+        if len(frames):
+            track.add(frames, rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Uncorrect(Edit):
+    """Take back the correction of one frame."""
+
+    frame: int
+
+    def check(self, state: State) -> None:
+        if self.frame not in state.track(self.person).corrections:
+            raise InputError(f"frame {self.frame + 1} has no correction for person {self.person}")
+
+    def apply(self, state: State, key: int) -> None:
+        state.tracks[self.person].corrections.pop(self.frame, None)
+
+
+@dataclass(frozen=True, eq=False)
+class Absent(Edit):
+    """The person is not in the frames from `start` to before `stop`."""
+
+    start: int
+    stop: int
+
+    def check(self, state: State) -> None:
+        state.track(self.person)
+        if not 0 <= self.start < self.stop < _EVERY_FRAME.stop:
+            raise InputError("the range has no frames")
+
+    def apply(self, state: State, key: int) -> None:
+        state.tracks[self.person].cut(range(self.start, self.stop))
+        state.tracks[self.person].absent.append(range(self.start, self.stop))
+
+
+@dataclass(frozen=True, eq=False)
+class Delete(Edit):
+    def apply(self, state: State, key: int) -> None:
+        state.tracks[self.person] = Track()
+
+
+@dataclass(frozen=True, eq=False)
+class Rename(Edit):
+    name: str
+
+    def check(self, state: State) -> None:
+        state.track(self.person)
+        if len(self.name) > LONGEST_NAME or not self.name.replace("\u200c", "").replace("\u200d", "").isprintable():
+            raise InputError(f"a name is one line of at most {LONGEST_NAME} characters")
+
+    def apply(self, state: State, key: int) -> None:
+        state.tracks[self.person].name = self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Split(Edit):
+    """From `frame` on, the faces belong to a new person."""
+
+    frame: int
+
+    def check(self, state: State) -> None:
+        frames = state.track(self.person).frames
+        if not frames[0] < self.frame <= frames[-1]:
+            raise InputError(f"person {self.person} needs faces both before frame {self.frame + 1} and from it on")
+
+    def apply(self, state: State, key: int) -> None:
+        later = state.tracks[self.person].cut(_EVERY_FRAME[self.frame :])
+        state.tracks[state.next_id] = later
+
+
+@dataclass(frozen=True, eq=False)
+class Merge(Edit):
+    """The person's faces go to the person `into`."""
+
+    into: int
+
+    roles = ("person", "into")
+
+    def check(self, state: State) -> None:
+        source, target = state.track(self.person), state.track(self.into)
+        if source is target:
+            raise InputError("a person cannot be merged into themselves")
+        both = np.intersect1d(source.frames, target.frames)
+        overlaps = box_overlap(state.person(self.person, both).boxes, state.person(self.into, both).boxes)
+        clashes = {*both[overlaps < SAME_FACE].tolist(), *(source.corrections.keys() & target.corrections.keys())}
+        if clashes:
+            raise InputError(
+                f"persons {self.person} and {self.into} each have a face of their own in {len(clashes)} frames,"
+                f" from frame {min(clashes) + 1}; mark one of them absent there first"
+            )
+
+    def apply(self, state: State, key: int) -> None:
+        source, target = state.tracks[self.person], state.tracks[self.into]
+        state.tracks[self.person] = Track()
+        target.add(source.found, source.rows)
+        target.corrections |= source.corrections
+        target.absent += source.absent
+        target.name, target.portrait = target.name or source.name, target.portrait or source.portrait
+
+
+KINDS: dict[str, type[Edit]] = {
+    "correct": Correct,
+    "uncorrect": Uncorrect,
+    "absent": Absent,
+    "delete": Delete,
+    "rename": Rename,
+    "split": Split,
+    "merge": Merge,
+}
+
+
+def kind_of(edit: Edit) -> str:
+    return type(edit).__name__.lower()

@@ -1,0 +1,160 @@
+"""Who has which face, after some edits. It holds row numbers and not faces, so that replaying is quick."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from facetrail.arrays import Floats, Integers, Mask
+from facetrail.edits.faces import NO_REFIT, NOTHING, Refit, blank_faces, put_faces
+from facetrail.errors import InputError
+from facetrail.result import Person, Result, Step
+from facetrail.shape.geometry import bounding_box
+from facetrail.shape.pose import head_pose
+
+_UNSEEN_CONFIDENCE = 0.5  # of a point that neither the user nor a fit has placed
+
+
+class Correction(NamedTuple):
+    key: int
+    points: Floats
+    """(68, 2)"""
+    pinned: Mask
+    """(68,) the points that the user placed or accepted. They never move."""
+    hidden: Mask
+    """(68,) the points that cannot be seen. Their confidence is 0, and they teach nothing."""
+
+
+@dataclass
+class Track:
+    """One person."""
+
+    found: Integers = field(default_factory=lambda: np.arange(0))
+    """The rising frames that have a face in the tables."""
+    rows: Integers = field(default_factory=lambda: np.arange(0))
+    """Their rows: first those of the tracked faces, then on into the refit's."""
+    corrections: dict[int, Correction] = field(default_factory=dict)
+    absent: list[range] = field(default_factory=list)
+    name: str = ""
+    portrait: bytes = b""
+
+    @property
+    def frames(self) -> Integers:
+        """The rising frames that have a face, found or corrected."""
+        corrected = np.fromiter(self.corrections, np.int64)
+        added = np.sort(corrected[self.rows_at(corrected) == NOTHING])
+        return np.insert(self.found, np.searchsorted(self.found, added), added)
+
+    def rows_at(self, frames: Integers) -> Integers:
+        if not len(self.found):
+            return np.full(len(frames), NOTHING)
+        places = np.minimum(np.searchsorted(self.found, frames), len(self.found) - 1)
+        return np.where(self.found[places] == frames, self.rows[places], NOTHING)
+
+    def add(self, frames: Integers, rows: Integers) -> None:
+        """Take these faces, except in frames that have one."""
+        self.found, first = np.unique(np.r_[self.found, frames], return_index=True)
+        self.rows = np.r_[self.rows, rows][first]
+
+    def cut(self, span: range) -> "Track":
+        """Remove the faces of these frames, and return them."""
+        inside = (self.found >= span.start) & (self.found < span.stop)
+        corrections = {frame: self.corrections.pop(frame) for frame in list(self.corrections) if frame in span}
+        removed = Track(self.found[inside], self.rows[inside], corrections, list(self.absent))
+        self.found, self.rows = self.found[~inside], self.rows[~inside]
+        return removed
+
+
+class State:
+    def __init__(self, tracked: Result, faces: Person, refit: Refit = NO_REFIT) -> None:
+        """`faces` holds the rows of all of `tracked`'s people, end to end."""
+        self.tracked, self.refit, self._faces = tracked, refit, faces
+        self.tracks: defaultdict[int, Track] = defaultdict(Track)
+        self.signature = 0
+        """Changes with every edit that a refit could learn from."""
+        start = 0
+        for person in tracked.people:
+            rows = np.arange(start, start + len(person.frames))
+            self.tracks[person.id] = Track(person.frames, rows, name=person.name, portrait=person.portrait)
+            start += len(rows)
+        self._refitted = np.full(start, NOTHING)
+        self._refitted[refit.replaces[refit.replaces != NOTHING]] = np.flatnonzero(refit.replaces != NOTHING)
+        self._seeded: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        for row in np.flatnonzero(refit.seeds != NOTHING).tolist():
+            self._seeded[int(refit.seeds[row])][int(refit.faces.frames[row])] = start + row
+
+    @property
+    def ids(self) -> list[int]:
+        return sorted(person for person, track in self.tracks.items() if len(track.found) or track.corrections)
+
+    @property
+    def next_id(self) -> int:
+        return max(self.tracks, default=-1) + 1
+
+    def track(self, person: int) -> Track:
+        if person not in self.ids:
+            raise InputError(f"there is no person {person}; the ids are: {', '.join(map(str, self.ids)) or 'none'}")
+        return self.tracks[person]
+
+    def followed_from(self, key: int, frame: int) -> tuple[Integers, Integers]:
+        """The frames and rows of the faces that the refit followed from the correction in `frame`."""
+        followed = {other: row for other, row in self._seeded.get(key, {}).items() if other != frame}
+        return np.fromiter(followed, np.int64), np.fromiter(followed.values(), np.int64)
+
+    def result(self) -> Result:
+        if not self.signature and not len(self.refit.seeds):  # spares a copy of every face
+            people = [replace(person, name=self.tracks[person.id].name) for person in self.tracked.people]
+        else:
+            people = [self.person(person) for person in self.ids]
+        return replace(self.tracked, people=tuple(people))
+
+    def person(self, person: int, frames: Integers | None = None) -> Person:
+        """The person's faces as they stand; only those in these rising `frames`, if given."""
+        track = self.tracks[person]
+        frames = track.frames if frames is None else frames
+        rows = track.rows_at(frames)
+        corrected = np.isin(frames, list(track.corrections))
+        present = corrected | (rows != NOTHING)
+        frames, rows, corrected = frames[present], rows[present], np.flatnonzero(corrected[present])
+        corrections = [track.corrections[frame] for frame in frames[corrected].tolist()]
+        refitted = np.array(
+            [
+                self._seeded.get(correction.key, {}).get(frame, NOTHING)
+                for correction, frame in zip(corrections, frames[corrected].tolist(), strict=True)
+            ],
+            np.int64,
+        )
+        rows[corrected[refitted != NOTHING]] = refitted[refitted != NOTHING]
+        faces = self._gather(frames, rows)
+        if corrections:
+            put_faces(faces, corrected, self._corrected(faces.take(corrected), corrections, refitted != NOTHING))
+        return replace(faces, id=person, name=track.name, portrait=track.portrait)
+
+    def _gather(self, frames: Integers, rows: Integers) -> Person:
+        count, faces = len(self._refitted), blank_faces(frames)
+        in_refit = np.where(rows >= count, rows - count, NOTHING)
+        tracked = (rows != NOTHING) & (rows < count)
+        in_refit[tracked] = self._refitted[rows[tracked]]
+        for table, table_rows, chosen in (
+            (self._faces, rows, tracked & (in_refit == NOTHING)),
+            (self.refit.faces, in_refit, in_refit != NOTHING),
+        ):
+            put_faces(faces, np.flatnonzero(chosen), table.take(table_rows[chosen]))
+        return faces
+
+    def _corrected(self, faces: Person, corrections: list[Correction], refitted: Mask) -> Person:
+        _, given, pinned, hidden = map(np.array, zip(*corrections, strict=True))
+        points = np.where((refitted[:, None] & ~pinned)[..., None], faces.points, given)
+        seen = np.where(pinned, 1, np.nan_to_num(faces.point_confidence, nan=_UNSEEN_CONFIDENCE))
+        video = self.tracked.video
+        at = faces.frames - video.first_frame
+        return replace(
+            faces,
+            points=points,
+            point_confidence=np.where(hidden, 0, seen),
+            confidence=np.maximum(faces.confidence, seen.mean(1)),
+            pose=head_pose(points, video.sizes[at], video.pixel_aspects[at]),
+            boxes=bounding_box(points),
+            steps=np.full(len(points), Step.CORRECTED),
+        )

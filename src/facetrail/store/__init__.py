@@ -1,0 +1,73 @@
+"""The result file: what was tracked, every edit made since, and the last refit, in one SQLite file."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from facetrail.edits.faces import NO_REFIT, join_faces
+from facetrail.edits.history import carry
+from facetrail.edits.state import State
+from facetrail.errors import OutputError
+from facetrail.result import Result
+from facetrail.store.file import ConflictError, ResultFile
+from facetrail.store.log import Head, get_actions, get_head, put_action, put_head
+from facetrail.store.records import Records, create_records, open_records
+from facetrail.store.tracking import Summary, get_summary, put_refit, put_tracking, tracking_digest
+
+__all__ = ["ConflictError", "ResultFile", "Summary", "check_replaceable", "load_result", "read_summary", "save_result"]
+
+
+def load_result(path: str | PathLike[str], video: str | PathLike[str] | None = None) -> Result:
+    """The current state of a result, with every edit applied. `video` says where its video has moved to."""
+    return ResultFile(path, video).read().state.result()
+
+
+def read_summary(path: str | PathLike[str]) -> Summary:
+    """A result's settings and the fingerprint of its video. This takes the same short time for any result."""
+    with open_records(Path(path)) as records:
+        return get_summary(records)
+
+
+def save_result(result: Result, path: str | PathLike[str]) -> Result:
+    """Store a tracking, and return it as stored: with the edits that the file already held carried over to it."""
+    path, digest = Path(path), tracking_digest(result)
+    if not path.exists():
+        with create_records(path) as records:
+            put_tracking(records, result)
+            put_refit(records, NO_REFIT)
+            put_head(records, Head(digest))
+        return result
+    # In place and not by renaming, so that SQLite's locks keep this apart from an editor's writing.
+    with open_records(path, write=True) as records:
+        head = _replaceable_head(records, result.video.fingerprint)
+        put_tracking(records, result)
+        if head.tracking != digest:
+            put_refit(records, NO_REFIT)
+            _carry_edits(records, head, result)
+            put_head(records, replace(head, tracking=digest, revision=head.revision + 1, refits=head.refits + 1))
+    return load_result(path, result.video.path) if head.actions else result
+
+
+def check_replaceable(path: str | PathLike[str], fingerprint: str) -> None:
+    """Raise now what `save_result` would raise, after all the tracking, about a file that is in the way."""
+    if Path(path).exists():
+        with open_records(Path(path), write=True) as records:
+            _replaceable_head(records, fingerprint)
+
+
+def _replaceable_head(records: Records, fingerprint: str) -> Head:
+    records.verify()
+    head, summary = get_head(records), get_summary(records)
+    if head.actions and summary.fingerprint != fingerprint:
+        raise OutputError(
+            f"{records.path}: holds edits made on a different video, or on an earlier state of"
+            f" {summary.video_paths[0]}; move the file away, or choose another output folder"
+        )
+    return head
+
+
+def _carry_edits(records: Records, head: Head, result: Result) -> None:
+    if head.actions:
+        state = State(result, join_faces(result.people))
+        for number, action in enumerate(get_actions(records, head)):
+            put_action(records, number, tuple(carry(action, state)))

@@ -1,0 +1,136 @@
+"""A result file that is open for editing. Other programs may change it meanwhile."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+
+from facetrail.edits.faces import NO_REFIT, Refit
+from facetrail.edits.history import enter
+from facetrail.edits.kinds import Edit
+from facetrail.edits.state import State
+from facetrail.errors import FacetrailError, InputError
+from facetrail.result import Person, Result
+from facetrail.store.log import Action, Head, get_actions, get_head, put_action, put_head
+from facetrail.store.records import Records, open_records
+from facetrail.store.tracking import get_refit, get_summary, get_tracking, put_refit, put_source
+from facetrail.store.whereabouts import find_video
+
+
+class ConflictError(FacetrailError):
+    """The result has changed since the caller last saw it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that the file held at one moment."""
+
+    head: Head
+    tracked: Result
+    faces: Person
+    refit: Refit
+    actions: Sequence[Action]
+
+    @cached_property
+    def state(self) -> State:
+        """The current state. It is shared: do not edit it."""
+        return self.replay(self.refit)
+
+    def replay(self, refit: Refit = NO_REFIT) -> State:
+        state = State(self.tracked, self.faces, refit)
+        for entry in chain.from_iterable(self.actions[: self.head.done]):
+            entry.apply(state)
+        return state
+
+
+class ResultFile:
+    """Every method is one transaction, on disk when it returns, and may be called from any thread.
+
+    Given a `revision`, a change is refused with `ConflictError` unless the file is still at that revision.
+    """
+
+    def __init__(self, path: str | PathLike[str], video: str | PathLike[str] | None = None) -> None:
+        self.path = Path(path)
+        self._video = None if video is None else Path(video).absolute()
+        self._known: Snapshot | None = None
+        self._lock = threading.Lock()
+
+    def read(self) -> Snapshot:
+        with self._transaction(write=False) as (_, snapshot):
+            return snapshot
+
+    def verify(self) -> None:
+        with open_records(self.path) as records:
+            records.verify()
+
+    def edit(self, edits: Sequence[Edit], revision: int | None = None) -> Snapshot:
+        """Make these edits as one action. What was undone can then no longer be redone."""
+        with self._transaction(revision) as (records, old):
+            state, head = old.replay(old.refit), old.head
+            action = tuple(enter(edit, state, key) for key, edit in enumerate(edits, head.last_key + 1))
+            records.remove("actions", from_part=head.done)
+            put_action(records, head.done, action)
+            head = replace(head, actions=head.done + 1, last_key=head.last_key + len(action))
+            new = replace(old, head=_moved(records, head, 1), actions=[*old.actions[: head.done], action])
+        self._known = new
+        return new
+
+    def undo(self, revision: int | None = None) -> Snapshot:
+        return self._step(-1, revision)
+
+    def redo(self, revision: int | None = None) -> Snapshot:
+        return self._step(1, revision)
+
+    def store_refit(self, refit: Refit, made_from: Snapshot) -> Snapshot:
+        """Edits made during the refit stay, and lie over it."""
+        with self._transaction() as (records, old):
+            if old.head.tracking != made_from.head.tracking:
+                raise ConflictError(f"{self.path}: the video was tracked again during the refit; refit once more")
+            put_refit(records, refit)
+            new = replace(old, head=replace(old.head, refits=old.head.refits + 1), refit=refit)
+            put_head(records, new.head)
+        self._known = new
+        return new
+
+    def remember_video(self) -> None:
+        """Store the place at which the video now is."""
+        with self._transaction() as (records, snapshot):
+            video = snapshot.tracked.video
+            put_source(records, video.path, video.fingerprint, snapshot.tracked.settings)
+
+    def _step(self, direction: int, revision: int | None) -> Snapshot:
+        with self._transaction(revision) as (records, old):
+            if not 0 <= old.head.done + direction <= old.head.actions:
+                raise InputError(f"there is nothing to {'redo' if direction > 0 else 'undo'}")
+            new = replace(old, head=_moved(records, old.head, direction))
+        self._known = new
+        return new
+
+    @contextmanager
+    def _transaction(self, revision: int | None = None, write: bool = True) -> Iterator[tuple[Records, Snapshot]]:
+        with self._lock, open_records(self.path, write) as records:
+            self._known = snapshot = self._current(records)
+            if revision not in (None, snapshot.head.revision):
+                raise ConflictError("the result was changed in another tab or by another program")
+            yield records, snapshot
+
+    def _current(self, records: Records) -> Snapshot:
+        """Read only what has changed."""
+        head, known = get_head(records), self._known
+        if known is None or known.head.tracking != head.tracking:
+            tracked, faces = get_tracking(records, self._video or find_video(get_summary(records)))
+            return Snapshot(head, tracked, faces, get_refit(records), get_actions(records, head))
+        if known.head == head:
+            return known
+        refit = known.refit if known.head.refits == head.refits else get_refit(records)
+        return replace(known, head=head, refit=refit, actions=get_actions(records, head))
+
+
+def _moved(records: Records, head: Head, direction: int) -> Head:
+    head = replace(head, revision=head.revision + 1, done=head.done + direction)
+    put_head(records, head)
+    return head

@@ -1,0 +1,109 @@
+"""The records of what was tracked, and of the last refit."""
+
+import os
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facetrail.edits.faces import NO_FACES, Refit
+from facetrail.result import ROW_ARRAYS, Person, Result, VideoInfo
+from facetrail.store.records import Records
+
+_VIDEO_ARRAYS = ("timestamps", "sizes", "pixel_aspects")
+_VIDEO_LISTS = ("cuts", "file_names")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What can be told of a result without reading its faces."""
+
+    fingerprint: str
+    settings: dict[str, Any]
+    """As JSON holds them: paths are strings and tuples are lists."""
+    video_paths: tuple[Path, ...]
+    """Where the video may be: where it was, then where it is if it moved with the result."""
+
+
+def get_summary(records: Records) -> Summary:
+    source = records.get("source")
+    beside = Path(os.path.normpath(records.path.resolve().parent / source["relative_path"]))
+    return Summary(source["fingerprint"], source["settings"], tuple(dict.fromkeys([Path(source["path"]), beside])))
+
+
+def put_source(records: Records, video: Path, fingerprint: str, settings: dict[str, Any]) -> None:
+    video, folder = video.absolute(), records.path.resolve().parent
+    same_drive = video.drive == folder.drive
+    relative = Path(os.path.relpath(video.parent.resolve() / video.name, folder)) if same_drive else video
+    records.put(
+        "source",
+        {"path": video, "relative_path": relative.as_posix(), "fingerprint": fingerprint, "settings": settings},
+    )
+
+
+def get_tracking(records: Records, video_path: Path) -> tuple[Result, Person]:
+    """The result as it was tracked, and the one table of which its people are slices."""
+    summary, video = get_summary(records), records.get("tracked/video")
+    video |= {name: tuple(video[name]) for name in _VIDEO_LISTS}
+    video |= {name: records.get_array(f"tracked/video/{name}") for name in _VIDEO_ARRAYS}
+    faces, portraits = _get_faces(records, "tracked/faces"), records.get_array("tracked/portraits").tobytes()
+    people, row, byte = [], 0, 0
+    for person in records.get("tracked/people"):
+        own = faces.take(slice(row, row := row + person["faces"]))
+        portrait = portraits[byte : (byte := byte + person["portrait_bytes"])]
+        people.append(replace(own, id=person["id"], name=person["name"], portrait=portrait))
+    return Result(VideoInfo(video_path, summary.fingerprint, **video), tuple(people), summary.settings), faces
+
+
+def put_tracking(records: Records, result: Result) -> None:
+    records.remove("tracked/*")
+    video = {part.name: getattr(result.video, part.name) for part in fields(VideoInfo)}
+    put_source(records, video.pop("path"), video.pop("fingerprint"), result.settings)
+    for name in _VIDEO_ARRAYS:
+        array = video.pop(name)
+        records.put_array(f"tracked/video/{name}", [array], like=array)
+    video |= {"fps": float(video["fps"]), "first_frame": int(video["first_frame"]), "cuts": [*map(int, video["cuts"])]}
+    records.put("tracked/video", video)
+    people = [
+        {"id": int(person.id), "name": person.name, "faces": len(person.frames), "portrait_bytes": len(person.portrait)}
+        for person in result.people
+    ]
+    records.put("tracked/people", people)
+    portraits = (np.frombuffer(person.portrait, np.uint8) for person in result.people)
+    records.put_array("tracked/portraits", portraits, like=np.zeros(0, np.uint8))
+    _put_faces(records, "tracked/faces", result.people)
+
+
+def tracking_digest(result: Result) -> int:
+    """Tells whether tracking again gave the same people and faces."""
+    digest = zlib.crc32(repr((result.video.frames, [(int(one.id), len(one.frames)) for one in result.people])).encode())
+    for person in result.people:
+        for array in (person.frames, person.points, person.boxes):
+            digest = zlib.crc32(np.ascontiguousarray(array).data, digest)
+    return digest
+
+
+def get_refit(records: Records) -> Refit:
+    replaces, seeds = records.get_array("refit/replaces"), records.get_array("refit/seeds")
+    return Refit(_get_faces(records, "refit/faces"), replaces, seeds, records.get("refit/edits"))
+
+
+def put_refit(records: Records, refit: Refit) -> None:
+    records.remove("refit/*")
+    _put_faces(records, "refit/faces", [refit.faces])
+    records.put_array("refit/replaces", [refit.replaces], like=refit.replaces)
+    records.put_array("refit/seeds", [refit.seeds], like=refit.seeds)
+    records.put("refit/edits", refit.edits)
+
+
+def _get_faces(records: Records, table: str) -> Person:
+    arrays: dict[str, Any] = {name: records.get_array(f"{table}/{name}") for name in ROW_ARRAYS}
+    return replace(NO_FACES, **arrays)
+
+
+def _put_faces(records: Records, table: str, people: Sequence[Person]) -> None:
+    for name in ROW_ARRAYS:
+        records.put_array(f"{table}/{name}", (getattr(person, name) for person in people), getattr(NO_FACES, name))
