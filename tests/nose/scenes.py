@@ -1,0 +1,20 @@
+"""Where the face and the nose are in the clips that the tests make."""
+
+import numpy as np
+
+from tests.support.clips import features, hopper
+
+
+def window_of(where):
+    return where.scaled(1.4)
+
+
+def nose_middle(where, portrait=None):
+    left_eye, right_eye, mouth = features(portrait or hopper(), [where])[0]
+    return 0.35 * (left_eye + right_eye) + 0.3 * mouth
+
+
+def box_of(where):
+    """The face's x, y, w, h box."""
+    side = abs(where.side)
+    return np.array([where.centre.real - side / 2, where.centre.imag - side / 2, side, side], np.float32)

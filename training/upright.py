@@ -1,0 +1,46 @@
+"""The stills as the nose's networks train on them: small, grey and upright, with room around the head."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from facetrail.arrays import Floats, Pixels
+from facetrail.shape.crop import face_axes, face_window
+from facetrail.shape.geometry import Window, as_complex, as_points
+from facetrail.shape.pose import head_pose
+from facetrail.video.frame import JPEG_COLOURS, Frame
+from training.stills import Still, read_stills
+
+SIZE, MARGIN = 160, 1.5
+
+
+@dataclass(frozen=True)
+class Upright(Still):
+    def mirrored(self) -> "Upright":
+        return replace(self, **vars(super().mirrored()))
+
+    @cached_property
+    def window(self) -> Window:
+        return face_window(self.points)
+
+    @cached_property
+    def frame(self) -> Frame:
+        no_colour: Pixels = np.full((1, 1), 128, np.uint8)
+        return Frame(0, 0, (self.image, no_colour, no_colour), JPEG_COLOURS, np.eye(2, 3), (SIZE, SIZE))
+
+
+def read_upright(folder: Path) -> Iterator[tuple[Still, Upright]]:
+    for still in read_stills(folder):
+        window = face_window(still.points).scaled(MARGIN)
+        image = Frame.from_rgb(still.image).grey(window, SIZE)
+        yield still, Upright(still.path, image, window.to_crop(still.points, SIZE))
+
+
+def line_of_sight_yaw(points: Floats) -> Floats:
+    """The yaw of (n, 68, 2) faces, each put upright in the middle of a picture, where the camera looks."""
+    centre, side = face_axes(points)
+    level = as_points((as_complex(points) - centre[:, None]) / side[:, None] * 120 + (319.5 + 239.5j))
+    return head_pose(level, np.tile([640, 480], (len(points), 1)), np.ones(len(points)))[:, 4]
