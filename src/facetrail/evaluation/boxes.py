@@ -11,7 +11,6 @@ from facetrail.formats.annotations import LARGEST_COORDINATE, Annotations
 from facetrail.shape.geometry import bounding_box, box_centre, box_intersection
 from facetrail.shape.markup import GROUPS
 
-REGIONS = ("face", "nose")
 PRECISE_WITHIN = 20
 """Pixels between the centres."""
 DISTANCES = np.linspace(0, 50, 101)

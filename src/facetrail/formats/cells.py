@@ -12,9 +12,14 @@ _GROUP = 10_000
 _LARGEST_THOUSANDTHS = _GROUP * _GROUP * 1000
 
 
+def valid_unicode(name: str) -> str:
+    """A file's name, with escapes in place of any bytes that are not text."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def spreadsheet_text(text: str) -> str:
     """The text to hand to `csv.writer`, with an apostrophe first if a spreadsheet would run it as a formula."""
-    text = text.encode(errors="backslashreplace").decode()  # a file name need not be valid Unicode
+    text = valid_unicode(text)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_SIGNS) or text.startswith(("\t", "\r")) else text
 
 

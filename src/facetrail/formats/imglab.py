@@ -12,18 +12,19 @@ from facetrail.formats.annotations import NO_POINTS, Annotations, Collector
 from facetrail.formats.elements import read_elements
 from facetrail.formats.folders import FrameImages, number_frames, person_folder, person_id_in
 from facetrail.formats.rows import row_blocks
+from facetrail.formats.skeleton import POINT_NAMES
 from facetrail.result import Result
 from facetrail.shape.markup import POINT_COUNT
 
 _BOX = "  <box top='%d' left='%d' width='%d' height='%d'%s>\n   <label>%s</label>\n"
-_PARTS = "".join(f"   <part name='{point:02d}' x='%d' y='%d'/>\n" for point in range(POINT_COUNT))
+_PARTS = "".join(f"   <part name='{name}' x='%d' y='%d'/>\n" for name in POINT_NAMES)
 _FIVE_POINT_MODEL = set(range(5))
 _UNLABELLED = 10**9  # beyond the id of any `person_folder`
 
 
 def write_imglab(result: Result, path: Path, images: FrameImages) -> None:
     """List the frames that have a face. A head without points is a box that dlib is told to ignore."""
-    with whole_file(path) as draft, draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.write("<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n<name>facetrail</name>\n<images>\n")
         for rows in row_blocks(result):
             for frame in np.unique(rows.frames[rows.has_face]).tolist():

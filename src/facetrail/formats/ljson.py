@@ -3,7 +3,6 @@
 import json
 import math
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ import numpy as np
 from facetrail.arrays import Floats
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import LARGEST_COORDINATE
+from facetrail.formats.skeleton import EDGES
 from facetrail.formats.text import LARGEST_FRAME_FILE, open_text
-from facetrail.shape.markup import GROUPS, OUTLINES, POINT_COUNT
+from facetrail.shape.markup import GROUPS, POINT_COUNT
 
 # menpo's labels for the same groups. It says left and right as the viewer sees them.
 _LABELS = ("jaw", "left_eyebrow", "right_eyebrow", "nose", "left_eye", "right_eye", "mouth")
@@ -41,7 +41,7 @@ def read_ljson(path: Path) -> Floats:
 
 def ljson_text(points: Floats, version: int) -> str:
     """The file, of version 2 or 3, for (68, 2) points."""
-    return (_template(version) % tuple(points[:, ::-1].ravel().tolist())).replace("nan", "null")
+    return _template(version) % tuple(points[:, ::-1].ravel().tolist())
 
 
 def _listed_points(path: Path, group: Any) -> list[Any]:
@@ -65,7 +65,7 @@ def _template(version: int) -> str:
     group = {
         "labels": [{"label": label, "mask": list(mask)} for label, mask in zip(_LABELS, GROUPS.values(), strict=True)],
         "landmarks": {
-            "connectivity": [edge for outline in OUTLINES for edge in pairwise(outline)],
+            "connectivity": EDGES,
             "points": [["%.3f", "%.3f"]] * POINT_COUNT,
         },
     }

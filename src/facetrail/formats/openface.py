@@ -14,6 +14,7 @@ from facetrail.formats.cells import decimal_cells, text_cell
 from facetrail.formats.rows import NOBODY, Rows, row_blocks
 from facetrail.result import Result, VideoInfo
 from facetrail.shape.markup import POINT_COUNT
+from facetrail.shape.pose import camera_points
 
 if TYPE_CHECKING:
     import pandas
@@ -68,7 +69,7 @@ def write_csv(result: Result, path: Path, extras: Extras = _NO_EXTRAS) -> None:
             file.write(b"\n".join(map(b"".join, zip(*columns, strict=True))) + b"\n")
 
 
-def to_dataframe(result: Result, extras: Extras = _NO_EXTRAS) -> "pandas.DataFrame":
+def build_dataframe(result: Result, extras: Extras) -> "pandas.DataFrame":
     """The CSV's rows and columns, unrounded, with missing values where its cells are empty."""
     try:
         import pandas
@@ -76,7 +77,7 @@ def to_dataframe(result: Result, extras: Extras = _NO_EXTRAS) -> "pandas.DataFra
         raise FormatError("a DataFrame needs pandas: pip install pandas") from error
     video, blocks = result.video, []
     for rows in row_blocks(result, extras.irises):
-        face_ids = pandas.arrays.IntegerArray(rows.ids, rows.ids == NOBODY)
+        face_ids = pandas.arrays.IntegerArray(rows.ids, ~rows.has_face)
         timestamps = video.timestamps[rows.frames - video.first_frame]
         first = (rows.frames + 1, face_ids, timestamps, rows.confidence, rows.has_points.astype(np.int64))
         measures = pandas.DataFrame(_measures(rows, video, extras), columns=_measure_columns(extras))
@@ -113,8 +114,6 @@ def _measures(rows: Rows, video: VideoInfo, extras: Extras) -> Floats:
 
 
 def _points_3d(rows: Rows, video: VideoInfo) -> Floats:
-    from facetrail.shape.pose import camera_points
-
     found = rows.has_points
     tracked = rows.frames[found] - video.first_frame
     points = np.full((len(found), POINT_COUNT, 3), np.nan, np.float32)

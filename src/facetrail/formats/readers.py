@@ -14,8 +14,8 @@ from facetrail.formats.otb import read_otb
 from facetrail.formats.tables import has_header, read_table
 from facetrail.formats.text import is_whole_number, reading
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-SUFFIXES = (*FRAME_SUFFIXES, ".npz", ".xml", *TEXT_SUFFIXES)
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+_SUFFIXES = (*FRAME_SUFFIXES, ".npz", ".xml", *_TEXT_SUFFIXES)
 _XML_READERS = {"dataset": read_imglab, "annotations": read_cvat}
 
 
@@ -40,7 +40,7 @@ def _read(path: Path) -> Annotations:
     suffix = path.suffix.lower()
     if suffix in FRAME_SUFFIXES:
         return read_frame_files(path, [(path, 0)])
-    if suffix in TEXT_SUFFIXES:
+    if suffix in _TEXT_SUFFIXES:
         return read_otb(path) if suffix == ".txt" and not has_header(path) else read_table(path)
     if suffix == ".npz":
         return read_npz(path)
@@ -49,4 +49,4 @@ def _read(path: Path) -> Annotations:
             raise FormatError(f"{path}: it begins with <{root:.40}>, so it is neither dlib's XML nor CVAT's")
         return _XML_READERS[root](path)
     with reading(path):
-        raise FormatError(f"{path}: facetrail reads annotations from files that end in {', '.join(SUFFIXES)}")
+        raise FormatError(f"{path}: facetrail reads annotations from files that end in {', '.join(_SUFFIXES)}")

@@ -42,6 +42,11 @@ class Rows:
         return np.isfinite(self.points[:, 0, 0])
 
 
+def hidden_points(point_confidence: Floats) -> Mask:
+    """The points that a user marked as hidden: no others have a confidence of exactly 0."""
+    return np.asarray(point_confidence == 0)
+
+
 def row_blocks(result: Result, irises: Mapping[int, Floats] | None = None) -> Iterator[Rows]:
     """The table in blocks of whole frames. `irises` has (n, 2, 2) centres for each person's id."""
     tracked = result.video.frames

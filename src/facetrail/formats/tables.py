@@ -58,7 +58,7 @@ def _find_header(lines: Iterator[str]) -> _Header | None:
         for delimiter in ",;\t":
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
             # OpenFace tells its 3D points from its 2D ones by a capital letter alone.
-            names = [cell if cell[:2] in ("X_", "Y_") else cell.lower() for cell in cells]
+            names = [cell if "Z_0" in cells and cell[:2] in ("X_", "Y_") else cell.lower() for cell in cells]
             if "frame" in names and len(names) > 1:
                 return _Header(number, delimiter, names)
     return None
@@ -73,8 +73,8 @@ class _Table:
         self._box_needs_success = not self._points
         if not self._points and not self._box:
             self._box = self._columns(_NOSE_COLUMNS)
-        if not self._points and not self._box:
-            raise FormatError(f"{path}: it has neither the columns x_0 to y_67, in small letters, nor those of a box")
+        if not self._points and (not self._box or "X_0" in names):
+            raise FormatError(f"{path}: it needs the columns x_0 to y_67, in small letters, or a box and no points")
 
     def add(self, row: list[str], place: str) -> None:
         width, given = len(self._names), len(row)

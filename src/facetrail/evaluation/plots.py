@@ -1,0 +1,38 @@
+"""Curves as both papers draw them, with a panel for each group of videos."""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from facetrail.arrays import Floats
+from facetrail.files import whole_file
+from facetrail.formats.cells import valid_unicode
+
+_COLUMNS = 2
+_DASHES = ("-", "--", "-.", ":")  # so that the curves can be told apart without colour
+
+
+def plot_curves(
+    path: Path, axis: str, levels: Floats, panels: Mapping[str, Sequence[tuple[str, float | None, Floats]]]
+) -> None:
+    """Each panel has, for each tracker, its name, the score for the legend, and a share for each of `levels`."""
+    columns = min(len(panels), _COLUMNS)
+    rows = math.ceil(len(panels) / columns)
+    figure = Figure((6 * columns, 4.2 * rows), layout="constrained")
+    for place, (title, curves) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(rows, columns, place, xlim=(levels[0], levels[-1]), ylim=(0, 1.005))
+        axes.set(xlabel=axis, ylabel="Share of faces")
+        axes.set_title(valid_unicode(title), parse_math=False)
+        axes.grid(alpha=0.3)
+        lines, labels = [], []
+        for index, (name, score, shares) in sorted(enumerate(curves), key=lambda item: -(item[1][1] or 0)):
+            lines += axes.plot(levels, shares, color=f"C{index}", linestyle=_DASHES[index % len(_DASHES)])
+            labels.append(valid_unicode(name) + ("" if score is None else f" [{score:.3f}]"))
+        for text in axes.legend(lines, labels).get_texts():
+            text.set_parse_math(False)
+    with whole_file(path) as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(draft, format="png", dpi=110)

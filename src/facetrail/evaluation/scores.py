@@ -1,0 +1,168 @@
+"""What an evaluation gives, as figures, as a table and as JSON."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from facetrail.evaluation.boxes import COEFFICIENTS, DISTANCES, PRECISE_WITHIN, BoxTally
+from facetrail.evaluation.landmarks import LandmarkTally, error_levels
+from facetrail.evaluation.measures import Scores
+from facetrail.evaluation.options import EvaluationOptions
+from facetrail.files import whole_file
+from facetrail.formats.cells import valid_unicode
+
+_NORMALISER_NAMES = {"eyes": "outer eye corners", "size": "face size", "diagonal": "box diagonal"}
+_PERCENTAGES = ("median_error", "failure_rate", "recall", "one_id", "precision", "reported", "reported_when_absent")
+_LISTED_VIDEOS = 5
+_OVERLAP_AXIS = "Intersection coefficient exceeded [area]"
+
+
+@dataclass(frozen=True, eq=False)
+class Tracker:
+    """One prediction's tallies, for each group and for each video. It has none of landmarks without points."""
+
+    region: str
+    files: Mapping[str, Path]
+    """What was read for each video."""
+    missing: tuple[str, ...]
+    """The videos for which there was nothing."""
+    landmarks: Mapping[str, LandmarkTally]
+    video_landmarks: Mapping[str, LandmarkTally]
+    boxes: Mapping[str, BoxTally]
+    video_boxes: Mapping[str, BoxTally]
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    options: EvaluationOptions
+    groups: tuple[str, ...]
+    """`all`, then 300-VW's categories, then the patterns that were asked for."""
+    videos: tuple[str, ...]
+    trackers: Mapping[str, Tracker]
+    excluded_frames: int
+
+    def scores(self, tracker: str, group: str = "all") -> Scores:
+        """The figures of landmarks, if there are any, and of boxes. Shares run from 0 to 1."""
+        tallies = self.trackers[tracker]
+        landmarks = tallies.landmarks[group].scores(self.options.threshold) if tallies.landmarks else {}
+        return tallies.boxes[group].scores() | landmarks
+
+    def table(self) -> str:
+        options, trackers = self.options, self.trackers.items()
+        landmarks = [
+            ((group, name), tracker.landmarks[group].scores(options.threshold))
+            for group in self.groups
+            for name, tracker in trackers
+            if tracker.landmarks
+        ]
+        boxes = [
+            ((group, f"{name} ({tracker.region})"), tracker.boxes[group].scores())
+            for group in self.groups
+            for name, tracker in trackers
+        ]
+        title = f"Landmarks: {options.points} points, errors over the {_NORMALISER_NAMES[options.normaliser]}"
+        parts = [_table(f"{title}, up to {options.threshold:g}", landmarks)] if landmarks else []
+        notes = [f"{self.excluded_frames} excluded frames were left out."] if self.excluded_frames else []
+        for name, tracker in trackers:
+            if tracker.missing:
+                some = ", ".join(tracker.missing[:_LISTED_VIDEOS]) + ", ..." * (len(tracker.missing) > _LISTED_VIDEOS)
+                notes.append(f"{name} lacks {len(tracker.missing)} of {len(self.videos)} videos, all missed: {some}")
+        return "\n\n".join([*parts, _table("Boxes", boxes), *map(_plain, notes)])
+
+    def as_dict(self) -> dict[str, Any]:
+        """All figures and curves, as they are in `scores.json`."""
+        options = self.options
+        return {
+            "points": options.points,
+            "normaliser": options.normaliser,
+            "threshold": options.threshold,
+            "excluded_frames": self.excluded_frames,
+            "error_levels": error_levels(options.threshold).tolist(),
+            "distances": DISTANCES.tolist(),
+            "coefficients": COEFFICIENTS.tolist(),
+            "trackers": {
+                name: {"region": tracker.region, "groups": self._by_group(tracker), "videos": self._by_video(tracker)}
+                for name, tracker in self.trackers.items()
+            },
+        }
+
+    def write(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write the table, the JSON and the plots. Returns their paths."""
+        texts = {"scores.md": self.table(), "scores.json": json.dumps(self.as_dict(), indent=1, allow_nan=False)}
+        for name, text in texts.items():
+            with whole_file(Path(folder, name)) as draft:
+                draft.write_text(text + "\n", encoding="utf-8")
+        return [Path(folder, name) for name in texts] + self._plot(Path(folder))
+
+    def _plot(self, folder: Path) -> list[Path]:
+        from facetrail.evaluation.plots import plot_curves  # Matplotlib is slow to import
+
+        options = self.options
+        errors = f"Error of {options.points} points over the {_NORMALISER_NAMES[options.normaliser]} [area]"
+        distances = f"Distance between the centres in pixels [share within {PRECISE_WITHIN}]"
+        plots = {
+            "errors.png": (errors, error_levels(options.threshold), "landmarks", "auc", "error_curve"),
+            "precision.png": (distances, DISTANCES, "boxes", "precision", "precision_curve"),
+            "intersection.png": (_OVERLAP_AXIS, COEFFICIENTS, "boxes", "intersection_auc", "intersection_curve"),
+        }
+        described, written = {name: self._by_group(tracker) for name, tracker in self.trackers.items()}, []
+        for file, (axis, levels, kind, score, curve) in plots.items():
+            if have := {name: groups for name, groups in described.items() if kind in groups["all"]}:
+                panels = {
+                    group: [(name, own[group][kind][score], own[group][kind][curve]) for name, own in have.items()]
+                    for group in self.groups
+                }
+                plot_curves(folder / file, axis, levels, panels)
+                written.append(folder / file)
+        return written
+
+    def _by_group(self, tracker: Tracker) -> dict[str, Any]:
+        threshold = self.options.threshold
+        groups: dict[str, dict[str, Any]] = {}
+        for group, boxes in tracker.boxes.items():
+            curves = {"precision_curve": boxes.precision_curve(), "intersection_curve": boxes.intersection_curve()}
+            groups[group] = {"boxes": boxes.scores() | {name: curve.tolist() for name, curve in curves.items()}}
+        for group, tally in tracker.landmarks.items():
+            groups[group]["landmarks"] = tally.scores(threshold) | {
+                "error_curve": tally.error_curve(threshold).tolist()
+            }
+        return groups
+
+    def _by_video(self, tracker: Tracker) -> dict[str, Any]:
+        videos: dict[str, dict[str, Any]] = {
+            video: {"file": str(tracker.files[video]) if video in tracker.files else None, "boxes": boxes.scores()}
+            for video, boxes in tracker.video_boxes.items()
+        }
+        for video, tally in tracker.video_landmarks.items():
+            videos[video]["landmarks"] = tally.scores(self.options.threshold)
+        return videos
+
+
+def _table(title: str, rows: Sequence[tuple[tuple[str, str], Scores]]) -> str:
+    """Markdown that also lines up in a terminal."""
+    header = ["videos", "tracker", *(name.replace("_", " ") + " %" * (name in _PERCENTAGES) for name in rows[0][1])]
+    cells = [[*map(_plain, labels), *(_figure(*item) for item in scores.items())] for labels, scores in rows]
+    widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
+    rule = ["-" * width if column < 2 else "-" * (width - 1) + ":" for column, width in enumerate(widths)]
+    aligns = [str.ljust] * 2 + [str.rjust] * (len(widths) - 2)
+    lines = [
+        "| " + " | ".join(align(cell, width) for align, cell, width in zip(aligns, row, widths, strict=True)) + " |"
+        for row in (header, rule, *cells)
+    ]
+    return "\n".join([title, "", *lines])
+
+
+def _plain(name: str) -> str:
+    """A name that stays text in its cell."""
+    return " ".join(valid_unicode(name).split()).replace("|", r"\|").replace("<", r"\<").replace("[", r"\[")
+
+
+def _figure(name: str, value: float | None) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, int):
+        return str(value)
+    return f"{100 * value:.2f}" if name in _PERCENTAGES else f"{value:.{3 if name.endswith('auc') else 2}f}"

@@ -1,0 +1,113 @@
+"""Finding the videos that a file or a tree of folders describes, under names that truth and predictions share."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from facetrail.errors import FormatError
+from facetrail.formats.annotations import Annotations, checked_annotations
+from facetrail.formats.folders import FRAME_SUFFIXES, LJSON_FOLDER, PTS_FOLDER, entries, frame_files
+from facetrail.formats.readers import read_annotations
+from facetrail.formats.rows import row_blocks
+from facetrail.formats.text import is_whole_number
+from facetrail.result import Result
+from facetrail.store import load_result
+
+_RESULT, _NOSE = ".facetrail", ".nose.csv"
+# Where a video is there in several forms, the first of these is read. "" is a folder with a file for each frame.
+_ENDINGS = (_RESULT, ".csv", ".npz", "", *FRAME_SUFFIXES, ".cvat.xml", ".dlib.xml", ".xml", ".tsv", ".txt", _NOSE)
+# 300-VW and OTB name a video by its folder, and give every video's files the same names.
+_UNNAMED = (PTS_FOLDER, LJSON_FOLDER, "vid", "img", "groundtruth_rect", "groundtruth")
+_DEEPEST = 16
+
+
+@dataclass(frozen=True)
+class Source:
+    """One video's, or one photo's, annotations, not yet read."""
+
+    path: Path
+    read: Callable[[], Annotations]
+
+    @property
+    def is_nose(self) -> bool:
+        return _ending(self.path) == _NOSE
+
+
+def find_videos(path: Path, nose_first: bool = False) -> dict[str, Source]:
+    """What is at or below `path`, by name. If `path` itself is one video, its name is empty."""
+    if not path.is_dir():
+        return _in_file(path)
+    candidates = defaultdict(list)
+    for found in _walk(path, 0):
+        ending = _ending(found)
+        relative = found.relative_to(path).as_posix()
+        rank = -1 if nose_first and ending == _NOSE else _ENDINGS.index(ending)
+        candidates[_video_name(relative[: len(relative) - len(ending)])].append((rank, found))
+    return {name: _source(min(found)[1]) for name, found in sorted(candidates.items())}
+
+
+def own_name(path: Path) -> str:
+    """The name of the one video that `path` describes."""
+    whole = path.absolute().as_posix()
+    return PurePosixPath(_video_name(whole[: len(whole) - len(_ending(path))])).name
+
+
+def result_source(result: Result) -> Source:
+    return Source(result.video.path, partial(_annotations_of, result))
+
+
+def _in_file(path: Path) -> dict[str, Source]:
+    if _ending(path) == _RESULT:
+        return {"": _source(path)}
+    faces = read_annotations(path, photos=True)
+    if len(faces.photos) < 2:
+        return {"": Source(path, lambda: faces)}
+    return {name: Source(path, partial(_photo, faces, index)) for index, name in enumerate(faces.photos)}
+
+
+def _photo(faces: Annotations, index: int) -> Annotations:
+    own = faces.take(slice(*np.searchsorted(faces.frames, [index, index + 1])))
+    return replace(own, frames=own.frames - index, frame_count=1, photos=faces.photos[index : index + 1])
+
+
+def _source(path: Path) -> Source:
+    if _ending(path) == _RESULT:
+        return Source(path, lambda: _annotations_of(load_result(path)))
+    return Source(path, partial(read_annotations, path, photos=_ending(path) in FRAME_SUFFIXES))
+
+
+def _annotations_of(result: Result) -> Annotations:
+    blocks = [(rows.frames, rows.ids, rows.points, rows.boxes) for rows in row_blocks(result)]
+    return checked_annotations(result.video.path, *map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def _walk(folder: Path, depth: int) -> Iterator[Path]:
+    """The annotation files below a folder, and the folders that have one for each frame."""
+    if depth > _DEEPEST:
+        raise FormatError(f"{folder}: folders are nested more than {_DEEPEST} deep; does a link point back up?")
+    listed = entries(folder)
+    has_own_folder = any(entry.name in (PTS_FOLDER, LJSON_FOLDER) for entry in listed)
+    if not has_own_folder and any(is_whole_number(file.stem) for file, _ in frame_files(folder)[:1]):
+        yield folder
+        return
+    for entry in listed:
+        if entry.is_dir():
+            yield from _walk(entry, depth + 1)
+        elif _ending(entry):
+            yield entry
+
+
+def _ending(path: Path) -> str:
+    name = path.name.lower()
+    return "" if path.is_dir() else max((ending for ending in _ENDINGS if name.endswith(ending)), key=len)
+
+
+def _video_name(path: str) -> str:
+    parts = list(PurePosixPath(path).parts)
+    while parts and parts[-1] in _UNNAMED:
+        parts.pop()
+    return "/".join(parts)

@@ -1,0 +1,62 @@
+"""The options of `export`."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from facetrail.errors import InputError
+
+FORMATS = ("csv", "pts", "ljson", "dlib", "cvat", "coco", "mot", "pickle", "npz", "crops")
+IMAGE_FORMATS = ("jpg", "png")
+CROP_SIZES = {"face": 224, "mouth": 96}
+LJSON_VERSIONS = (3, 2)
+_CROP_SIZE_RANGE = range(16, 2049, 2)
+_WITH_IMAGES = ("pts", "ljson", "dlib", "coco", "mot")
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "format": FORMATS,
+    "image_format": IMAGE_FORMATS,
+    "ljson_version": LJSON_VERSIONS,
+    "region": tuple(CROP_SIZES),
+}
+_ONLY_FOR = {
+    "frames": _WITH_IMAGES,
+    "image_format": _WITH_IMAGES,
+    "point_confidence": ("csv",),
+    "points_3d": ("csv",),
+    "irises": ("csv",),
+    "ljson_version": ("ljson",),
+    "region": ("crops",),
+    "size": ("crops",),
+}
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    format: str = "csv"
+    person: int | None = None
+    """Export this id alone."""
+    frames: bool = False
+    """Write the frames too, as images."""
+    image_format: str = "jpg"
+    point_confidence: bool = False
+    points_3d: bool = False
+    irises: bool = False
+    """This decodes the video, and runs the mesh network on every face."""
+    ljson_version: int = 3
+    region: str = "face"
+    size: int | None = None
+    """The side of a crop in pixels; by default as in `CROP_SIZES`."""
+    video: str | PathLike[str] | None = None
+    """Where the video is, if it has moved."""
+    models: str | Path | None = None
+    """The folder of Google's networks, in place of the user's cache."""
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in choices:
+                raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+        for name, formats in _ONLY_FOR.items():
+            if self.format not in formats and getattr(self, name) != getattr(ExportOptions, name):
+                raise InputError(f"{name} is an option of {', '.join(formats)}, and not of {self.format}")
+        if self.size is not None and self.size not in _CROP_SIZE_RANGE:
+            raise InputError(f"size must be an even number from 16 to 2048, not {self.size}")

@@ -1,0 +1,89 @@
+"""The exports that need the video: its frames as images, and stabilised crops."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from facetrail.arrays import Complexes, Integers
+from facetrail.exports.folder import whole_folder
+from facetrail.formats.folders import frame_stem
+from facetrail.networks.weights import load_weights
+from facetrail.result import Person, VideoInfo
+from facetrail.settings import Progress
+from facetrail.shape.geometry import Window, as_complex, fit_similarity
+from facetrail.shape.markup import GROUPS, eye_span
+from facetrail.video.frame import grid_to_view
+from facetrail.video.source import Video
+from facetrail.video.writer import VideoWriter, write_video
+
+_STILL_POINTS = [0, 1, 15, 16, 27, 28, 31, 33, 35, 36, 39, 42, 45]  # neither speech nor a blink moves them
+_SIDE_IN_EYE_SPANS = {"face": 2.3, "mouth": 1.1}
+_MOUTH_SECONDS = 0.25  # the mouth's place in the face is averaged over this long either way
+_ENCODERS = 8  # open at one time; each holds some frames
+_QUALITY = 16
+
+
+def write_frames(tracked: VideoInfo, video: Video, folder: Path, suffix: str, progress: Progress) -> None:
+    """Every tracked frame, upright and on the pixel grid that the points refer to."""
+    with whole_folder(folder) as draft, video.reader(tracked.timestamps, tracked.first_frame) as reader:
+        for done, frame in enumerate(reader.read(tracked.frames.start, tracked.frames.stop), 1):
+            Image.fromarray(frame.image()).save(
+                draft / (frame_stem(frame.index) + suffix), quality=95, compress_level=1
+            )
+            progress("frames", done, len(tracked.frames))
+
+
+def write_crops(
+    tracked: VideoInfo, video: Video, targets: Sequence[tuple[Person, Path]], region: str, size: int, progress: Progress
+) -> None:
+    """A video for each person, from their first frame with points to their last, and black where they have none."""
+    waiting = sorted(targets, key=lambda target: _span(target[0]).start)
+    done, total = 0, sum(len(_span(person)) for person, _ in targets)
+    black = np.zeros((size, size, 3), np.uint8)
+    with video.reader(tracked.timestamps, tracked.first_frame) as reader:
+        for start in range(0, len(waiting), _ENCODERS):
+            with ExitStack() as writers:
+                batch: list[tuple[range, dict[int, Window], VideoWriter]] = []
+                for person, path in waiting[start : start + _ENCODERS]:
+                    writer = writers.enter_context(write_video(path, tracked.fps, video, _QUALITY))
+                    batch.append((_span(person), crop_windows(person, tracked, region), writer))
+                for index in range(batch[0][0].start, max(span.stop for span, _, _ in batch)):
+                    frame = reader.frame(index) if any(index in windows for _, windows, _ in batch) else None
+                    for span, windows, writer in batch:
+                        if index in span:
+                            window = windows.get(index)
+                            crop = frame.rgb(window, size, black_outside=True) if frame and window else black
+                            writer.write(crop, float(tracked.timestamps[index - tracked.first_frame]))
+                            done += 1
+                    progress("crops", done, total)
+
+
+def crop_windows(person: Person, tracked: VideoInfo, region: str) -> dict[int, Window]:
+    """For each frame with points, the window in which the face or mouth stands upright, still and at one size."""
+    frames = person.frames[person.has_points]
+    aspects = tracked.pixel_aspects[frames - tracked.first_frame]
+    shapes = as_complex(grid_to_view(person.points[person.has_points], aspects))
+    mean = load_weights("head")["mean"][:, :2]
+    turn, shift = fit_similarity(as_complex(mean[_STILL_POINTS]), shapes[:, _STILL_POINTS])
+    turn, shift = np.where(turn == 0, 1, turn)[:, 0], shift[:, 0]
+    if region == "mouth":
+        in_face = (shapes[:, GROUPS["mouth"]].mean(1) - shift) / turn
+        middle = _moving_mean(in_face, frames, round(_MOUTH_SECONDS * tracked.fps))
+    else:
+        middle = as_complex(mean[[29]])
+    centres, sides = turn * middle + shift, turn * _SIDE_IN_EYE_SPANS[region] * eye_span(mean)
+    return dict(zip(frames.tolist(), map(Window, centres.tolist(), sides.tolist()), strict=True))
+
+
+def _span(person: Person) -> range:
+    frames = person.frames[person.has_points]
+    return range(frames[0], frames[-1] + 1)
+
+
+def _moving_mean(values: Complexes, frames: Integers, reach: int) -> Complexes:
+    first, stop = np.searchsorted(frames, frames - reach), np.searchsorted(frames, frames + reach, "right")
+    sums = np.r_[0, np.cumsum(values, dtype=np.complex128)]
+    return np.asarray((sums[stop] - sums[first]) / (stop - first))
