@@ -8,7 +8,8 @@ from facetrail.shape.geometry import Window, as_complex
 from facetrail.shape.markup import MIRRORED
 
 CROP_SIZE = 128
-_SIDE_PER_RADIUS = 3.9  # makes a face about 88 px wide in its crop
+FACE_WIDTH_IN_SIDES = 0.69
+_SIDE_PER_RADIUS = 3.9
 _MIDDLE_BELOW_CENTROID = 0.02
 
 # Pairs of mirrored points, the person's right first: together they give the roll under any yaw.

@@ -80,3 +80,12 @@ class Window(NamedTuple):
         """This window in the pixels of a size x size crop of `outer`."""
         step = outer.side / size
         return Window((self.centre - outer.centre) / step + (size - 1) * (0.5 + 0.5j), self.side / step)
+
+    def distance(self, other: "Window") -> float:
+        """About the farthest that the middle half of one window lies from the other's, in sides."""
+        return (abs(self.centre - other.centre) + abs(self.side - other.side) / 3) / abs(self.side)
+
+    def carried(self, source: "Window", target: "Window") -> "Window":
+        """This window under the similarity that takes `source` to `target`."""
+        turn = target.side / source.side
+        return Window(target.centre + turn * (self.centre - source.centre), turn * self.side)

@@ -1,0 +1,115 @@
+"""Faces as they pass between the steps. Their crops and points wait in scratch files; only a summary stays in memory.
+
+Windows and points are in the frame's view (see `Frame`) until the result is assembled.
+"""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetrail.arrays import Floats, Pixels
+from facetrail.flow import Motion
+from facetrail.result import Step
+from facetrail.shape.crop import CROP_SIZE, face_window, recrop
+from facetrail.shape.geometry import Window
+from facetrail.shape.markup import POINT_COUNT
+
+NO_SLOT = -1
+_GOOD_ENOUGH = 4.8  # crop pixels
+
+
+@dataclass(slots=True)
+class Face:
+    window: Window
+    """Where `crop` was cut: close to the `face_window` of the points, but chosen before they were final."""
+    crop: Pixels
+    points: Floats
+    errors: Floats
+    """(68,) the expected distance of each point from the truth, in crop pixels."""
+
+    @property
+    def doubt(self) -> float:
+        return float(self.errors.sum()) / POINT_COUNT
+
+    def aligned(self) -> tuple[Pixels, Floats]:
+        """The crop that the points define exactly, and the points in it."""
+        window = face_window(self.points)
+        return recrop(self.crop, self.window, window), window.to_crop(self.points, CROP_SIZE)
+
+
+class Sighting(NamedTuple):
+    """What stays in memory of a face."""
+
+    slot: int
+    """Its place in the `FaceStore`, or `NO_SLOT` where only the head was followed."""
+    window: Window
+    doubt: float
+    step: Step
+    quality: float = 0.0
+    """Silva et al.'s score, on the frames where it was measured."""
+
+
+Track = dict[int, Sighting]
+"""One face over time, by frame number: first a tracklet, later all of a person."""
+
+RECORD = np.dtype(
+    [
+        ("window", np.complex128, 2),
+        ("points", np.float32, (POINT_COUNT, 2)),
+        ("errors", np.float32, POINT_COUNT),
+        ("moved_from", np.int64),  # the slot of the previous frame's face, if the motion from it is known
+        ("turn", np.complex128),
+        ("shifts", np.complex64, POINT_COUNT),
+        ("shift_errors", np.float32, POINT_COUNT),
+    ]
+)
+_ROOM = RECORD.itemsize + CROP_SIZE**2
+
+
+class FaceStore:
+    """Faces in numbered slots of a file. It is read, not mapped, so that its pages never count as memory in use."""
+
+    def __init__(self, file: BinaryIO, count: int = 0) -> None:
+        self._file, self._lock, self.count = file, threading.Lock(), count
+
+    def add(self, face: Face, step: Step, moved_from: int = NO_SLOT, motion: Motion | None = None) -> Sighting:
+        link = (moved_from, *motion) if motion else (NO_SLOT, 1, 0, 0)
+        record = np.array((face.window, face.points, face.errors, *link), RECORD)
+        with self._lock:
+            slot, self.count = self.count, self.count + 1
+        self._write(slot, record.tobytes() + face.crop.tobytes())
+        return Sighting(slot, face.window, face.doubt, step)
+
+    def revise(self, slot: int, points: Floats, errors: Floats) -> None:
+        record = self.records([slot])
+        record["points"], record["errors"] = points, errors
+        self._write(slot, record.tobytes())
+
+    def face(self, slot: int) -> Face:
+        content = self._read(slot, _ROOM)
+        record = np.frombuffer(content, RECORD, 1)[0]
+        crop = np.frombuffer(content, np.uint8, offset=RECORD.itemsize).reshape(CROP_SIZE, CROP_SIZE)
+        return Face(Window(*record["window"].tolist()), crop, record["points"], record["errors"])
+
+    def records(self, slots: Iterable[int]) -> NDArray[np.void]:
+        """Everything but the crops, as an array of `RECORD`."""
+        return np.frombuffer(bytearray().join(self._read(slot, RECORD.itemsize) for slot in slots), RECORD)
+
+    def _read(self, slot: int, length: int) -> bytearray:
+        with self._lock:
+            self._file.seek(slot * _ROOM)
+            return bytearray(self._file.read(length))
+
+    def _write(self, slot: int, content: bytes) -> None:
+        with self._lock:
+            self._file.seek(slot * _ROOM)
+            self._file.write(content)
+
+
+def confidence_of(errors: Floats) -> Floats:
+    """From expected errors in crop pixels to about the chance that a point is within 8% of the eye span of the truth."""
+    return np.asarray(1 - np.exp(-((_GOOD_ENOUGH / errors) ** 1.5) * 0.86))

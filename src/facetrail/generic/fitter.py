@@ -1,0 +1,72 @@
+"""Fit 68 points to one face in one frame with the generic networks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facetrail.arrays import Complexes, Floats, Pixels
+from facetrail.faces import Face
+from facetrail.generic.mapping import MeshMapping
+from facetrail.generic.mesh import MeshNetwork, mesh_window
+from facetrail.generic.refiner import Refiner
+from facetrail.networks.cache import GoogleNetworks
+from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.shape.geometry import Window, as_complex, as_points
+from facetrail.shape.markup import MIRRORED
+from facetrail.video.frame import Frame
+
+_SURE_OF_MESH = 3.0  # log-odds that a new face needs
+_SURE_OF_POINTS = 1.0
+
+
+class Fit(NamedTuple):
+    face: Face
+    presence: float
+    """The refiner's log-odds that the points lie on a face."""
+    lead: Complexes
+    """(68,) where the refiner's starting points lay, from its answer, in sides of the window.
+
+    Starting there again in the next frame gives the refiner what the mesh knew, without running the mesh.
+    """
+
+
+class GenericFitter:
+    def __init__(self, networks: GoogleNetworks, mapping: MeshMapping) -> None:
+        self.mesh, self.mapping, self._refiner = MeshNetwork(networks), mapping, Refiner()
+
+    def fit_new(self, frame: Frame, window: Window) -> Fit | None:
+        """The face in a rough window, if both networks are sure that there is one."""
+        mesh = self.mesh.fit(frame, window, least_presence=-_SURE_OF_MESH)
+        mesh = mesh and self.mesh.fit(frame, mesh.window(), least_presence=0)
+        mesh = mesh and self.mesh.fit(frame, mesh.window(), least_presence=_SURE_OF_MESH)
+        if mesh is None:
+            return None
+        fit = self.refine(frame, self.mapping(mesh.vertices), thorough=True)
+        return fit if fit.presence > _SURE_OF_POINTS else None
+
+    def fit_near(self, frame: Frame, points: Floats) -> Fit | None:
+        """The face that is about where the points are, if the mesh sees one."""
+        window = mesh_window(points)
+        mesh = self.mesh.fit(frame, window, least_presence=-_SURE_OF_MESH)
+        if mesh and (mesh.presence < 0 or mesh.window().distance(window) > 0.08):
+            mesh = self.mesh.fit(frame, mesh.window(), least_presence=0)
+        return mesh and self.refine(frame, self.mapping(mesh.vertices))
+
+    def refine(self, frame: Frame, start: Floats, thorough: bool = False) -> Fit:
+        window = face_window(start)
+        return self.refine_in(frame.grey(window, CROP_SIZE), window, start, thorough)
+
+    def refine_in(self, crop: Pixels, window: Window, start: Floats, thorough: bool = False) -> Fit:
+        """Refine points within a crop. `thorough` averages with the mirror image, which costs a second pass."""
+        inside = window.to_crop(start, CROP_SIZE)
+        answer = self._refiner(crop, inside)
+        points, errors = answer.points, answer.errors
+        if thorough:
+            other = self._refiner(np.ascontiguousarray(crop[:, ::-1]), _mirrored(inside))
+            points, errors = (points + _mirrored(other.points)) / 2, (errors + other.errors[MIRRORED]) / 2
+        face = Face(window, crop, window.to_frame(points, CROP_SIZE), errors)
+        return Fit(face, answer.presence, as_complex(inside - points) / CROP_SIZE)
+
+
+def _mirrored(points: Floats) -> Floats:
+    return as_points(CROP_SIZE - 1 - as_complex(points)[MIRRORED].conj())

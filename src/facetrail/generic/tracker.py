@@ -1,0 +1,125 @@
+"""Step 1 over a whole video: detect sparsely, and follow each sure face forwards and backwards from there."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from facetrail.faces import NO_SLOT, Face, FaceStore, Track
+from facetrail.flow import Motion
+from facetrail.generic.detector import FaceDetector, default_min_face
+from facetrail.generic.fitter import GenericFitter
+from facetrail.generic.follower import Follower
+from facetrail.generic.scanner import Scanner
+from facetrail.generic.shots import ShotWatcher
+from facetrail.result import Step
+from facetrail.shape.crop import FACE_WIDTH_IN_SIDES
+from facetrail.shape.geometry import Window
+from facetrail.video.frame import Frame
+
+_HELD_FRAMES = 150
+_HELD_BYTES = 300 << 20
+_LEAST_SCORE = 0.4
+_LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
+
+
+@dataclass
+class Progress:
+    """All that Step 1 knows part-way through a video, other than the frames it holds."""
+
+    tracklets: list[Track] = field(default_factory=list)
+    followers: list[tuple[Follower, Track]] = field(default_factory=list)
+    lost: list[tuple[int, Track]] = field(default_factory=list)
+    """Tracklets of this shot that ended within the held frames, and the frame in which each was lost."""
+    cuts: list[int] = field(default_factory=list)
+    shots: ShotWatcher = field(default_factory=ShotWatcher)
+    scanner: Scanner | None = None
+
+
+class GenericTracker:
+    """Give it each frame in turn, then call `finish`."""
+
+    def __init__(
+        self,
+        detector: FaceDetector,
+        fitter: GenericFitter,
+        quality: Callable[[Frame, Window], float],
+        store: FaceStore,
+        min_face: float | None,
+    ) -> None:
+        self._detector, self._fitter, self._quality, self._store = detector, fitter, quality, store
+        self._min_face = min_face
+        self.held: deque[Frame] = deque()
+        self.state = Progress()
+
+    def add(self, frame: Frame) -> None:
+        state, first = self.state, not self.held
+        if state.shots.is_cut(frame):
+            state.cuts.append(frame.index)
+            state.followers, state.lost, state.scanner = [], [], None
+            self.held.clear()
+        self.held.append(frame)
+        if len(self.held) > min(_HELD_FRAMES, _HELD_BYTES // frame.nbytes + 1):
+            self.held.popleft()
+        self._advance(frame)
+
+        thumbnail = state.shots.thumbnail
+        state.scanner = state.scanner or Scanner(frame, thumbnail, self._min_face or default_min_face(frame))
+        tiles = state.scanner.due(frame, thumbnail, [track[frame.index].window for _, track in state.followers])
+        state.lost = [(when, track) for when, track in state.lost if when > self.held[0].index]
+        near_losses = [
+            track[when - 1].window.scaled(4) for when, track in state.lost if frame.index - when in _LOOK_AFTER_LOSS
+        ]
+        self._search(frame, state.scanner.tiles if first else tiles + near_losses)
+
+    def finish(self) -> list[Track]:
+        """The tracklets. The last frame gets a full sweep, as the first did."""
+        if len(self.held) > 1 and self.state.scanner:
+            self._search(self.held[-1], self.state.scanner.tiles)
+        return [track for track in self.state.tracklets if track]
+
+    def _advance(self, frame: Frame) -> None:
+        kept: list[tuple[Follower, Track]] = []
+        moved = [(follower, track, follower.advance(frame, self._fitter)) for follower, track in self.state.followers]
+        # When two followers land on one face, it goes to the one whose look changed least.
+        for follower, track, motion in sorted(moved, key=lambda item: item[2].errors.sum() if item[2] else 0):
+            face = follower.fit.face
+            if motion and not any(face.window.coincides(other.fit.face.window) for other, _ in kept):
+                self._record(track, frame, follower, track[frame.index - 1].slot, motion)
+                kept.append((follower, track))
+            else:
+                self.state.lost.append((frame.index, track))
+        self.state.followers = kept
+
+    def _search(self, frame: Frame, tiles: list[Window]) -> None:
+        for window, _ in self._detector.detect(frame, tiles, _LEAST_SCORE) if tiles else []:
+            too_small = self._min_face and abs(window.side) * FACE_WIDTH_IN_SIDES < 0.8 * self._min_face
+            if too_small or self._owner(frame, window) is not None:
+                continue
+            fit = self._fitter.fit_new(frame, window)
+            if fit and fit.face.window.coincides(window) and self._owner(frame, fit.face.window) is None:
+                follower, track = Follower.starting_at(fit), Track()
+                self._record(track, frame, follower)
+                self._follow_back(Follower.starting_at(fit), track)
+                self.state.tracklets.append(track)
+                self.state.followers.append((follower, track))
+
+    def _follow_back(self, follower: Follower, track: Track) -> None:
+        for frame in list(self.held)[-2::-1]:
+            if not follower.advance(frame, self._fitter) or self._owner(frame, follower.fit.face.window) is not None:
+                return
+            self._record(track, frame, follower)
+
+    def _owner(self, frame: Frame, window: Window) -> Track | None:
+        """The tracklet that already has this face."""
+        for _, track in (*self.state.followers, *self.state.lost):
+            if frame.index in track and track[frame.index].window.coincides(window):
+                return track
+        return None
+
+    def _record(
+        self, track: Track, frame: Frame, follower: Follower, moved_from: int = NO_SLOT, motion: Motion | None = None
+    ) -> None:
+        face: Face = follower.fit.face
+        sighting = self._store.add(face, Step.GENERIC, moved_from, motion)
+        is_key = follower.since_mesh == 0
+        track[frame.index] = sighting._replace(quality=self._quality(frame, face.window)) if is_key else sighting

@@ -1,0 +1,1 @@
+"""Lasting identities: which tracklets show the same person."""

@@ -1,0 +1,47 @@
+"""The same-person measure: a face's gradient features around its points, projected to what tells people apart."""
+
+from functools import cache
+
+import numpy as np
+
+from facetrail.arrays import Floats, Pixels
+from facetrail.features import orientation_cells, sample_parts
+from facetrail.networks.weights import load_weights
+from facetrail.shape.crop import CROP_SIZE
+from facetrail.shape.markup import MIRRORED
+
+SAME_PERSON = 0.5
+"""The likeness above which two faces are taken for one person on their look alone."""
+
+_FINE_POINTS = [17, 19, 21, 22, 24, 26, 27, 29, 31, 33, 35, 36, 39, 42, 45, 48, 51, 54, 57]
+_COARSE_POINTS = [2, 5, 8, 11, 14, 19, 24, 27, 30, 36, 45, 48, 54]
+
+
+def describe(crop: Pixels, points: Floats) -> Floats:
+    """Features of an aligned crop. A face and its mirror image give the same ones."""
+    mirrored = points[MIRRORED] * np.float32([-1, 1]) + np.float32([CROP_SIZE - 1, 0])
+    sides = [_parts(crop, points), _parts(np.ascontiguousarray(crop[:, ::-1]), mirrored)]
+    return np.asarray(np.sqrt(np.mean(sides, 0)))
+
+
+def signature(crop: Pixels, points: Floats) -> Floats:
+    """A unit vector for an aligned crop. Dot products between such vectors measure likeness."""
+    measure = _measure()
+    return combine((describe(crop, points) - measure["mean"])[None] @ measure["projection"])
+
+
+def combine(signatures: Floats) -> Floats:
+    """The one signature of (n, dimensions) signatures of one person."""
+    total = signatures.sum(0)
+    return np.asarray(total / np.linalg.norm(total))
+
+
+def _parts(crop: Pixels, points: Floats) -> Floats:
+    fine = sample_parts(orientation_cells(crop, 2), 2, points[_FINE_POINTS], 5, 2)
+    coarse = sample_parts(orientation_cells(crop, 4), 4, points[_COARSE_POINTS], 4, 2)
+    return np.concatenate([fine.ravel(), coarse.ravel()])
+
+
+@cache
+def _measure() -> dict[str, Floats]:
+    return load_weights("identity")

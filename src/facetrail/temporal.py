@@ -1,0 +1,113 @@
+"""The solve over time: the path that best fits every measurement and every frame-to-frame motion.
+
+For each point, with x in the complex plane, it minimises
+
+    sum_t |x_t - z_t|^2 / r_t  +  sum_t |x_t - turn_t x_(t-1) - shift_t|^2 / q_t
+
+where z is the measured position and (turn, shift) the optical flow. Flow carries the motion, however fast, so
+nothing lags; the measurements stop it from drifting. The system is tridiagonal.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetrail import flow
+from facetrail.arrays import Complexes, Floats, Integers, Mask
+from facetrail.compiled import compiled
+from facetrail.faces import FaceStore
+from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.shape.geometry import as_complex, as_points
+from facetrail.shape.markup import LOWER_INNER_LIP, LOWER_LIDS, UPPER_INNER_LIP, UPPER_LIDS
+
+_CHUNK, _OVERLAP = 1500, 150
+_JITTER = 0.25  # the part of a point's expected error that changes from frame to frame, for a typical error
+_TYPICAL_ERROR = 1.5  # crop pixels
+_FLOW_FLOOR = 0.02  # crop pixels
+_FLOW_NOISE = 0.12  # for each pixel of change that flow left unexplained
+_SLIDE = 0.15  # flow follows skin, and an outline slides over skin as the face moves in itself
+_LEAST_LIKENESS = 0.5
+_QUIET_OPENING = 0.25  # crop pixels by which a lid or lip may seem to open when it does not
+_OPENINGS = [
+    *((UPPER_LIDS[eye], LOWER_LIDS[eye], UPPER_LIDS[eye] + LOWER_LIDS[eye]) for eye in (slice(0, 2), slice(2, 4))),
+    (UPPER_INNER_LIP, LOWER_INNER_LIP, [*range(49, 54), *range(55, 60), *UPPER_INNER_LIP, *LOWER_INNER_LIP]),
+]
+"""Upper points, lower points, and the points that move when the gap between them changes."""
+
+
+def solve_over_time(store: FaceStore, slots: Integers, follows: Mask) -> Iterator[tuple[slice, Floats, Floats]]:
+    """A person's faces a chunk at a time: which ones, their solved (n, 68, 2) points, and their (n, 68) errors.
+
+    `follows` says which faces come straight after the one before, in the same shot. Only those are tied to it.
+    """
+    for start in range(0, len(slots), _CHUNK):
+        first = max(start - _OVERLAP, 0)
+        span, kept = slice(first, start + _CHUNK + _OVERLAP), slice(start - first, start - first + _CHUNK)
+        records = store.records(slots[span].tolist())
+        _complete_motion(records, store, slots[span], follows[span])
+        points = _solve_records(records) if follows[span].any() else records["points"]
+        yield slice(start, start + _CHUNK), points[kept], records["errors"][kept]
+
+
+def _complete_motion(records: NDArray[np.void], store: FaceStore, slots: Integers, follows: Mask) -> None:
+    """Measure the motions that tracking did not, and cut the links between faces that are not neighbours."""
+    records["shift_errors"][~follows] = np.inf
+    for row, (earlier, later) in enumerate(pairwise(slots.tolist()), 1):
+        if follows[row] and records["moved_from"][row] != earlier:
+            before, after = store.face(earlier), store.face(later)
+            guess = before.window.carried(face_window(before.points), face_window(after.points))
+            moved, likeness = flow.align(before.crop, after.crop, after.window, guess)
+            motion = flow.follow_points(before.crop, before.window, before.points, after.crop, after.window, moved)
+            records["turn"][row], records["shifts"][row] = motion.turn, motion.shifts
+            records["shift_errors"][row] = motion.errors if likeness > _LEAST_LIKENESS else np.inf
+
+
+def _solve_records(records: NDArray[np.void]) -> Floats:
+    measured, turns, shifts = as_complex(records["points"]).astype(np.complex128), records["turn"], records["shifts"]
+    pixel = records["window"][:, 1:] / CROP_SIZE
+    previous = np.roll(measured, 1, 0)
+    surprise = (measured - turns[:, None] * previous - shifts) / pixel
+    own_motion = (shifts - shifts.mean(1, keepdims=True)) / pixel
+
+    jitter = _JITTER * records["errors"] ** 2 / _TYPICAL_ERROR
+    drift = _FLOW_FLOOR**2 + (_FLOW_NOISE * records["shift_errors"]) ** 2 + abs(_SLIDE * own_motion) ** 2
+    for upper, lower, moving in _OPENINGS:
+        # A blink is not motion that flow can follow. Where the image changed and the gap did too, let the points go.
+        opening = abs(surprise[:, upper].imag.mean(1) - surprise[:, lower].imag.mean(1))
+        changed = records["shift_errors"][:, upper + lower].mean(1)
+        drift[:, moving] += (4 * np.maximum(opening - _QUIET_OPENING, 0) * np.minimum(changed, 1.5))[:, None] ** 2
+    area = abs(pixel) ** 2
+    return as_points(
+        solve_chain(
+            measured,
+            1 / (jitter**2 * area),
+            np.ascontiguousarray(turns),
+            shifts.astype(np.complex128),
+            1 / (drift * area),
+        )
+    )
+
+
+@compiled
+def solve_chain(
+    measured: Complexes, trust: Floats, turns: Complexes, shifts: Complexes, stiffness: Floats
+) -> Complexes:
+    """Minimise the sum above, with trust = 1/r and stiffness = 1/q, by one pass forwards and one back.
+
+    All arrays are (frames, points) but `turns`, which is (frames,). The first frame's motion is not used.
+    """
+    frames, count = measured.shape
+    path, variance = measured.copy(), 1 / trust
+    for t in range(1, frames):
+        for k in range(count):
+            prior = stiffness[t, k] / (1 + stiffness[t, k] * abs(turns[t]) ** 2 * variance[t - 1, k])
+            variance[t, k] = 1 / (trust[t, k] + prior)
+            path[t, k] += prior * variance[t, k] * (turns[t] * path[t - 1, k] + shifts[t, k] - path[t, k])
+    for t in range(frames - 1, 0, -1):
+        for k in range(count):
+            pull = stiffness[t, k] * variance[t - 1, k]
+            miss = path[t, k] - turns[t] * path[t - 1, k] - shifts[t, k]
+            path[t - 1, k] += pull / (1 + pull * abs(turns[t]) ** 2) * turns[t].conjugate() * miss
+    return path
