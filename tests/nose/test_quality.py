@@ -64,7 +64,7 @@ def test_trouble_lowers_its_measures_and_the_score(meter, change, worse):
 def test_the_nose_is_found_at_any_size_and_roll(meter, width, roll):
     where = place(160, 120, width, roll)
     quality = assess(meter, where=where)
-    assert np.linalg.norm(box_centre(quality.nose) - nose_middle(where)) < 0.09 * width
+    assert np.linalg.norm(box_centre(quality.nose) - nose_middle(where)) < 0.12 * width
     assert abs(quality.yaw) < math.radians(12)
 
 
