@@ -1,7 +1,6 @@
 """One open video stream: its pictures in order, their times, and what went wrong on the way."""
 
 import math
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import av
 from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 
+from facetrail.cores import usable_cores
 from facetrail.video.container import DECODER_OPTIONS, open_container, video_stream
 
 _PIXELS_FOR_A_THREAD = 400_000  # below this, a second thread costs more than it gives
@@ -106,8 +106,3 @@ class Decoder:
         for picture in pictures:
             self.faults += picture.is_corrupt
             yield picture
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on; a cluster's job often has only some of the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

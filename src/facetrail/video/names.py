@@ -1,5 +1,6 @@
 """Which files are pictures and which are videos, by their names alone."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,6 +9,12 @@ VIDEO_SUFFIXES = frozenset(
     ".264 .265 .3g2 .3gp .asf .avi .divx .dv .f4v .flv .gif .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v .mjpeg .mjpg "  # noqa: SIM905
     ".mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogv .qt .rm .rmvb .tod .ts .vob .webm .wmv .y4m".split()
 )
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Unlike `Path.resolve`, this keeps the name of a link, which is the name that the user knows."""
+    path = Path(path).absolute()
+    return Path(os.path.realpath(path)) if path.name == ".." else Path(os.path.realpath(path.parent), path.name)
 
 
 def is_hidden(name: str) -> bool:

@@ -2,19 +2,18 @@
 
 import os
 import stat
-from pathlib import Path
 
 from facetrail.errors import InputError
 from facetrail.video.base import FrameReader, Video
 from facetrail.video.images import ImageVideo
-from facetrail.video.names import images_in, is_image
+from facetrail.video.names import absolute, images_in, is_image
 
 __all__ = ["FrameReader", "Video", "open_video"]
 
 
 def open_video(path: str | os.PathLike[str], fps: float | None = None) -> Video:
     """Open a video, a folder of numbered frames or a photo. `fps` is the frame rate of a folder."""
-    path = Path(os.path.abspath(path))  # noqa: PTH100 - `resolve` would rename a link after its target
+    path = absolute(path)
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):

@@ -1,0 +1,109 @@
+"""Tracking any number of inputs into a folder: in this process, in several, or on a cluster."""
+
+import os
+import time
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from facetrail.batch.cluster import run_on_cluster
+from facetrail.batch.job import Job, Outcome, State, run_job
+from facetrail.batch.plan import Entry, Plan, make_plan
+from facetrail.batch.processes import default_workers, run_in_processes
+from facetrail.batch.summary import write_summary
+from facetrail.errors import InputError
+from facetrail.outputs import SUMMARY_NAME, check_output_folder, clear_abandoned_drafts
+from facetrail.settings import Settings
+from facetrail.video.names import absolute
+
+__all__ = ["Entry", "Outcome", "Plan", "State", "Watcher", "track_files"]
+
+_SUMMARY_SECONDS = 10
+_DEFAULTS = Settings()
+
+
+class Watcher:
+    """Hears how the work goes. Override what is of interest."""
+
+    def planned(self, plan: Plan) -> None:
+        """Before any work."""
+
+    def progressed(self, entry: Entry, stage: str, done: int, total: int | None) -> None:
+        """As `Progress`, for one input. A cluster does not report this."""
+
+    def finished(self, outcome: Outcome) -> None:
+        """After each input, in the order in which they end."""
+
+
+def track_files(
+    inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    output: str | os.PathLike[str],
+    settings: Settings = _DEFAULTS,
+    *,
+    overlay: bool = False,
+    resume: bool | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    watcher: Watcher | None = None,
+) -> list[Outcome]:
+    """Write NAME.facetrail and NAME.csv for each input. One that fails does not stop the others.
+
+    A collection, and any run on a Dask `scheduler`, also gets a summary, and by default is resumed: finished videos
+    with the same content and settings are skipped. `jobs` is the number of worker processes; by default they fill
+    the cores. They import the calling script, which therefore needs `if __name__ == "__main__":`.
+    """
+    output, watcher = absolute(output), watcher or Watcher()
+    plan = make_plan([inputs] if isinstance(inputs, str | os.PathLike) else inputs, output, scheduler is not None)
+    if settings.boxes and len(plan.entries) > 1:
+        raise InputError(f"a box points into one video, but there are {len(plan.entries)} inputs")
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be at least 1, not {jobs}")
+    check_output_folder(output)
+    for folder in {(output / entry.name).parent for entry in plan.entries}:
+        clear_abandoned_drafts(folder)
+    watcher.planned(plan)
+
+    settings, resume = _with_absolute_paths(settings), plan.is_collection if resume is None else resume
+    work = [Job(entry, output, settings, overlay, resume) for entry in plan.entries]
+    workers = min(jobs or default_workers(plan.entries), len(work))
+    if scheduler is not None:
+        arriving = run_on_cluster(_longest_first(work), scheduler)
+    elif workers > 1 or plan.is_collection:
+        arriving = run_in_processes(_longest_first(work) if workers > 1 else work, workers, watcher.progressed)
+    else:
+        arriving = (run_job(job, partial(watcher.progressed, job.entry)) for job in work)
+    return _collect(plan, arriving, watcher, output)
+
+
+def _collect(plan: Plan, arriving: Generator[Outcome, None, None], watcher: Watcher, output: Path) -> list[Outcome]:
+    outcomes = {entry: Outcome(entry, State.WAITING) for entry in plan.entries}
+
+    def save() -> float:
+        if plan.is_collection:
+            write_summary(outcomes.values(), output / SUMMARY_NAME)
+        return time.monotonic()
+
+    saved_at = save()
+    try:
+        with closing(arriving):
+            for outcome in arriving:
+                outcomes[outcome.entry] = outcome
+                watcher.finished(outcome)
+                if time.monotonic() - saved_at > _SUMMARY_SECONDS:
+                    saved_at = save()
+    finally:
+        save()
+    return list(outcomes.values())
+
+
+def _longest_first(work: Sequence[Job]) -> list[Job]:
+    """So that the run does not end with one worker on a long video and the others idle."""
+    return sorted(work, key=lambda job: -job.entry.size)
+
+
+def _with_absolute_paths(settings: Settings) -> Settings:
+    """A worker on another machine has another current folder."""
+    paths = {name: absolute(value) for name, value in vars(settings).items() if isinstance(value, Path)}
+    return replace(settings, **paths)  # type: ignore[arg-type]

@@ -1,0 +1,115 @@
+"""Worker processes on this machine. Each takes one video at a time, so a crash is that video's alone."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+
+from facetrail.batch.job import Job, Outcome, run_job
+from facetrail.batch.plan import Entry
+from facetrail.cores import usable_cores
+from facetrail.errors import FacetrailError
+from facetrail.video.names import is_image
+
+EntryProgress = Callable[[Entry, str, int, int | None], None]
+
+_CORES_A_VIDEO = 2
+_PHOTOS_A_WORKER = 100  # fewer do not repay the start of a process
+_PROGRESS_SECONDS = 0.2
+_GRACE_SECONDS = 5
+
+
+def default_workers(entries: Sequence[Entry]) -> int:
+    """As many as fill the cores. A video keeps about two of them busy, and a photo one."""
+    if all(is_image(entry.source) for entry in entries):
+        return max(min(usable_cores(), len(entries) // _PHOTOS_A_WORKER), 1)
+    return max(usable_cores() // _CORES_A_VIDEO, 1)
+
+
+def run_in_processes(jobs: Sequence[Job], count: int, progress: EntryProgress) -> Generator[Outcome, None, None]:
+    """The outcomes as they come. Closing the generator stops the workers."""
+    waiting, workers = deque(jobs), dict[Connection, _Worker]()
+    try:
+        while waiting or workers:
+            while waiting and len(workers) < count:
+                worker = _Worker()
+                workers[worker.pipe] = worker
+                worker.give(waiting.popleft())
+            for pipe in wait(list(workers)):
+                assert isinstance(pipe, Connection)
+                worker = workers[pipe]
+                try:
+                    message = pipe.recv()
+                except (EOFError, OSError):
+                    yield worker.job.failure(f"its worker process died ({workers.pop(pipe).stop()})")
+                    continue
+                if isinstance(message, FacetrailError):
+                    raise message
+                if not isinstance(message, Outcome):
+                    progress(worker.job.entry, *message)
+                    continue
+                if waiting:
+                    worker.give(waiting.popleft())
+                else:
+                    workers.pop(pipe).stop()
+                yield message
+    finally:
+        for worker in workers.values():
+            worker.process.terminate()
+        for worker in workers.values():
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork would inherit the locks of other threads
+        self.pipe, far_end = context.Pipe()
+        self.process = context.Process(target=_serve, args=(far_end,), daemon=True)
+        self.process.start()
+        far_end.close()
+
+    def give(self, job: Job) -> None:
+        self.job = job
+        with suppress(OSError):  # a dead worker shows when its pipe is read
+            self.pipe.send(job)
+
+    def stop(self) -> str:
+        """End the process, and say how it ended."""
+        self.pipe.close()
+        self.process.join(_GRACE_SECONDS)
+        self.process.kill()
+        self.process.join()
+        code = self.process.exitcode or 0
+        return f"exit code {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then ends this process
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files and drafts go
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    sending, sent_at = threading.Lock(), 0.0
+
+    def progress(stage: str, done: int, total: int | None) -> None:
+        nonlocal sent_at
+        if time.monotonic() - sent_at > _PROGRESS_SECONDS:
+            with sending, suppress(OSError):
+                sent_at = time.monotonic()
+                pipe.send((stage, done, total))
+
+    with suppress(EOFError, OSError, KeyboardInterrupt):
+        try:
+            while True:
+                pipe.send(run_job(pipe.recv(), progress))
+        except FacetrailError as error:
+            pipe.send(error)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

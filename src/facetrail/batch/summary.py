@@ -1,0 +1,23 @@
+"""The table that tells how each video of a collection fared."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+from facetrail.batch.job import Outcome
+from facetrail.files import whole_file
+from facetrail.formats.cells import spreadsheet_text
+
+_COLUMNS = ("name", "state", "people", "frames", "coverage", "seconds", "message", "source")
+
+
+def write_summary(outcomes: Iterable[Outcome], path: Path) -> None:
+    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(_COLUMNS)
+        for one in outcomes:
+            name, message, source = map(
+                spreadsheet_text, (one.entry.name.as_posix(), one.message, str(one.entry.source))
+            )
+            coverage, seconds = ("" if number is None else f"{number:.3f}" for number in (one.coverage, one.seconds))
+            table.writerow((name, one.state, one.people, one.frames, coverage, seconds, message, source))

@@ -1,0 +1,73 @@
+"""Track every face in videos, folders of frames or photos.
+
+For each input, write NAME.csv and NAME.facetrail. A folder with videos anywhere below it is a collection: the outputs
+mirror its tree, a summary tells how each video fared, and running the command again resumes.
+"""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+
+from facetrail.cli.options import add_models_option, add_span_options, parse_box, parse_count
+from facetrail.settings import STEP_NAMES, Settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a video, photo, folder of frames or folder of videos")
+    add("-o", "--output", type=Path, default=Path(), metavar="DIR", help="where to write (default: the current folder)")
+    add("--overlay", action="store_true", help="also write NAME.overlay.mp4, the video with the faces drawn on it")
+    add_span_options(parser)
+    add_models_option(parser)
+
+    add = parser.add_argument_group("which faces").add_argument
+    add("--min-face", type=float, metavar="PIXELS", help="the width of the smallest face; smaller is slower")
+    add("--person", type=_id_or_photo, metavar="ID|PHOTO", help="keep only this person")
+    add(
+        "--box",
+        type=parse_box,
+        action="append",
+        default=[],
+        dest="boxes",
+        metavar="FRAME,X,Y,W,H",
+        help="point at a face that is not found, in a frame counted from 1; may be repeated",
+    )
+
+    add = parser.add_argument_group("the method").add_argument
+    add("--until", choices=STEP_NAMES, default=STEP_NAMES[-1], help="the last step to run (default: all of them)")
+    add("--raw", action="store_true", help="skip the solve over time that removes jitter")
+    add("--retrain", action="store_true", help="in Step 4, train each person's detector anew; this is slower")
+    add("--trained", type=Path, metavar="PATH", help="generic models made by `facetrail train`")
+
+    add = parser.add_argument_group("many videos").add_argument
+    add("--jobs", type=parse_count, metavar="N", help="videos to track at once (default: one for every two cores)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files")
+    add(
+        "--resume",
+        action=argparse.BooleanOptionalAction,
+        help="skip videos that are finished, with the same content and settings (default: only in a collection)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from facetrail.batch import State, track_files
+    from facetrail.cli.console import Console
+
+    options = {option.name: getattr(arguments, option.name) for option in fields(Settings)}
+    with Console() as console:
+        outcomes = track_files(
+            arguments.inputs,
+            arguments.output,
+            Settings(**options | {"boxes": tuple(arguments.boxes)}),
+            overlay=arguments.overlay,
+            resume=arguments.resume,
+            jobs=arguments.jobs,
+            scheduler=arguments.scheduler,
+            watcher=console,
+        )
+    console.conclude(outcomes, arguments.output, arguments.overlay)
+    return int(any(outcome.state == State.FAILED for outcome in outcomes))
+
+
+def _id_or_photo(text: str) -> int | Path:
+    return int(text) if text.isdecimal() else Path(text)

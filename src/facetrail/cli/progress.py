@@ -1,0 +1,46 @@
+"""Progress bars with the time left, and the lines around them."""
+
+import sys
+from typing import Any, Self
+
+
+def say(line: str, error: bool = False) -> None:
+    """Print a line that may hold a file name which the terminal's encoding lacks."""
+    stream = sys.stderr if error else sys.stdout
+    print(line.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True)
+
+
+def open_bar(description: str, total: float | None, **options: Any) -> Any:
+    """A tqdm bar on standard error. Quick work shows none, and a log file gets few updates."""
+    from tqdm import tqdm  # kept off the path of --help
+
+    delay, interval = (0.5, 0.2) if sys.stderr.isatty() else (2, 10)
+    return tqdm(
+        desc=description, total=total, leave=False, delay=delay, mininterval=interval, smoothing=0.05, **options
+    )
+
+
+class ProgressBar:
+    """A `Progress` that shows one stage at a time. Leaving its `with` block clears the line."""
+
+    def __init__(self) -> None:
+        self._stage = ""
+        self._bar: Any = None
+
+    def __call__(self, stage: str, done: int, total: int | None) -> None:
+        if self._bar is None or stage != self._stage or done < self._bar.n:
+            self.close()
+            self._stage, self._bar = stage, open_bar(stage, total, initial=done, unit=" frames")
+        self._bar.total = None if total is None or total < done else total  # a header may understate
+        self._bar.update(done - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
