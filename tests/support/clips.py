@@ -100,8 +100,8 @@ def encode(
         stream.height, stream.width = images[0].shape[:2]
         stream.pix_fmt, stream.thread_count = pixels, 1
         conversion = {}
-        if pixels.startswith("yuv"):
-            wide = full_range or pixels.startswith("yuvj")
+        if pixels.startswith(("yuv", "gray")):
+            wide = full_range or pixels.startswith(("yuvj", "gray"))
             stream.codec_context.color_range = ColorRange.JPEG if wide else ColorRange.MPEG
             stream.codec_context.colorspace = 6  # BT.601
             conversion = {"dst_color_range": stream.codec_context.color_range, "dst_colorspace": Colorspace.ITU601}

@@ -66,6 +66,8 @@ def run_job(job: Job, progress: Progress = no_progress) -> Outcome:
         raise
     except FacetrailError as error:
         return Outcome(job.entry, State.FAILED, str(error))
+    except OSError as error:
+        return job.failure(str(error))
     except MemoryError:
         return job.failure("the machine ran out of memory")
     except Exception as error:

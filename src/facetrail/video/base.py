@@ -14,6 +14,7 @@ Item = TypeVar("Item")
 
 MOST_PIXELS = 80_000_000
 """The largest frame: more than twice 8K video."""
+OVER_THE_LIMIT = f"more than {MOST_PIXELS // 10**6} million pixels"
 SAME_TIME = 1e-6
 """Seconds within which two timestamps are one."""
 
@@ -87,7 +88,7 @@ def check_size(path: Path, width: int, height: int) -> None:
 
 
 def too_large(path: Path) -> InputError:
-    return InputError(f"{path}: a frame has more than {MOST_PIXELS // 10**6} million pixels; scale it down first")
+    return InputError(f"{path}: a frame has {OVER_THE_LIMIT}; scale it down first")
 
 
 def fingerprint(files: Sequence[Path]) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,9 +92,9 @@ class Decoder:
         elif cut_short:
             self.ending = "the file ends in the middle of a frame"
 
-    def pictures(self) -> Iterator[VideoFrame]:
-        """Every picture that decodes, from the present position."""
-        for packet in self.packets():
+    def pictures(self, from_key: bool = False) -> Iterator[VideoFrame]:
+        """Every picture that decodes, from the present position or from the next key frame."""
+        for packet in dropwhile(lambda packet: from_key and not packet.is_keyframe, self.packets()):
             yield from self._decode(packet)
         yield from self._decode(None)
 

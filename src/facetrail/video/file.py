@@ -9,7 +9,7 @@ from av.video.frame import VideoFrame
 
 from facetrail.arrays import Floats
 from facetrail.errors import InputError
-from facetrail.video.base import FrameReader, Video, fingerprint
+from facetrail.video.base import OVER_THE_LIMIT, FrameReader, Video, fingerprint
 from facetrail.video.decoder import Clock, Decoder
 from facetrail.video.frame import Frame
 from facetrail.video.images import DEFAULT_FPS
@@ -30,7 +30,9 @@ class VideoFile(Video):
             stream, pictures = decoder.stream, decoder.pictures()
             first = next(pictures, None)
             if first is None:
-                raise InputError(f"{path}: none of its frames can be decoded")
+                # FFmpeg forgets a size that is past the limit.
+                hint = "" if stream.width else f"; they are damaged, or have {OVER_THE_LIMIT}"
+                raise InputError(f"{path}: none of its frames can be decoded{hint}")
             self._maker = FrameMaker(stream, first)
             later = islice(pictures, _PROBED_FRAMES if stream.codec_context.has_b_frames else 0)
             stamps = [stamp for stamp in (first.pts, *(picture.pts for picture in later)) if stamp is not None]

@@ -76,7 +76,7 @@ class KeyFinder:
 def pictures_from(decoder: Decoder, clock: Clock, key: Key) -> Iterator[tuple[float, VideoFrame]]:
     """Seek, and leave out the pictures before the key frame: they lack their references."""
     decoder.container.seek(key.stamp, stream=decoder.stream)
-    return clock.timed(dropwhile(lambda picture: not picture.key_frame, decoder.pictures()))
+    return clock.timed(dropwhile(lambda picture: not picture.key_frame, decoder.pictures(from_key=True)))
 
 
 class VideoReader(FrameReader):

@@ -1,0 +1,50 @@
+import itertools
+import threading
+
+import numpy as np
+import pytest
+
+from facetrail.video.ahead import read_ahead
+
+
+def test_items_come_in_order_and_then_the_error():
+    def items():
+        yield from range(100)
+        raise KeyError("broken")
+
+    seen = []
+    with pytest.raises(KeyError, match="broken"):
+        for item in read_ahead(items(), max_bytes=3, size=lambda item: 1):
+            seen.append(item)
+    assert seen == list(range(100))
+
+
+@pytest.mark.parametrize(("item_bytes", "most_ahead"), [(100, 4), (5000, 2)])
+def test_the_producer_stays_within_the_budget(item_bytes, most_ahead):
+    made = []
+
+    def items():
+        for number in range(200):
+            made.append(number)
+            yield np.zeros(item_bytes, np.uint8)
+
+    leads = [len(made) - taken for taken, _ in enumerate(read_ahead(items(), max_bytes=300), 1)]
+    assert len(leads) == 200
+    assert max(leads) <= most_ahead
+
+
+def test_closing_stops_the_thread_and_closes_the_source():
+    closed, before = threading.Event(), threading.active_count()
+
+    def endless():
+        try:
+            yield from itertools.count()
+        finally:
+            closed.set()
+
+    source = endless()
+    ahead = read_ahead(source, max_bytes=5, size=lambda item: 1)
+    assert next(ahead) == 0
+    ahead.close()
+    assert closed.is_set()
+    assert threading.active_count() == before
