@@ -14,6 +14,7 @@ from facetrail.batch.job import Job, Outcome, run_job
 from facetrail.batch.plan import Entry
 from facetrail.cores import usable_cores
 from facetrail.errors import FacetrailError
+from facetrail.settings import Progress
 from facetrail.video.names import is_image
 
 EntryProgress = Callable[[Entry, str, int, int | None], None]
@@ -92,21 +93,25 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then ends this process
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files and drafts go
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    sending, sent_at = threading.Lock(), 0.0
-
-    def progress(stage: str, done: int, total: int | None) -> None:
-        nonlocal sent_at
-        if time.monotonic() - sent_at > _PROGRESS_SECONDS:
-            with sending, suppress(OSError):
-                sent_at = time.monotonic()
-                pipe.send((stage, done, total))
-
     with suppress(EOFError, OSError, KeyboardInterrupt):
         try:
             while True:
-                pipe.send(run_job(pipe.recv(), progress))
+                pipe.send(run_job(pipe.recv(), _progress_through(pipe)))
         except FacetrailError as error:
             pipe.send(error)
+
+
+def _progress_through(pipe: Connection) -> Progress:
+    sending, due = threading.Lock(), time.monotonic()
+
+    def progress(stage: str, done: int, total: int | None) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            with sending, suppress(OSError):
+                due = time.monotonic() + _PROGRESS_SECONDS
+                pipe.send((stage, done, total))
+
+    return progress
 
 
 def _end_with_parent() -> None:

@@ -3,6 +3,8 @@
 import sys
 from typing import Any, Self
 
+_TERMINAL_PACE, _LOG_PACE = (0.5, 0.2), (2, 5)  # seconds before the first update, and between updates
+
 
 def say(line: str, error: bool = False) -> None:
     """Print a line that may hold a file name which the terminal's encoding lacks."""
@@ -14,7 +16,7 @@ def open_bar(description: str, total: float | None, **options: Any) -> Any:
     """A tqdm bar on standard error. Quick work shows none, and a log file gets few updates."""
     from tqdm import tqdm  # kept off the path of --help
 
-    delay, interval = (0.5, 0.2) if sys.stderr.isatty() else (2, 10)
+    delay, interval = _TERMINAL_PACE if sys.stderr.isatty() else _LOG_PACE
     return tqdm(
         desc=description, total=total, leave=False, delay=delay, mininterval=interval, smoothing=0.05, **options
     )

@@ -20,6 +20,7 @@ from facetrail.video.frame import grid_to_view
 from facetrail.wording import clock_time, counted, duration
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_WIDEST_EYES, _WIDEST_MOUTH = 0.25, 0.8  # in profile the eye span shrinks, which must not flatten the rest of a plot
 
 
 def write_report(result: Result, path: str | os.PathLike[str]) -> Path:
@@ -91,8 +92,8 @@ def _plots(video: VideoInfo, person: Person) -> str:
     reach = _round_up(abs(angles), 15)
     plots = (
         ("Head pose, degrees", dict(zip(("pitch", "yaw", "roll"), angles.T, strict=True)), Scale(-reach, reach)),
-        ("Eye opening, in eye spans", {"eyes": eyes}, Scale(0, _round_up(eyes, 0.05))),
-        ("Mouth opening, in eye spans", {"mouth": mouth}, Scale(0, _round_up(mouth, 0.1))),
+        ("Eye opening, in eye spans", {"eyes": eyes}, Scale(0, min(_round_up(eyes, 0.05), _WIDEST_EYES))),
+        ("Mouth opening, in eye spans", {"mouth": mouth}, Scale(0, min(_round_up(mouth, 0.1), _WIDEST_MOUTH))),
     )
     figures = [_figure("Confidence", presence_chart(axis, person), Scale(0, 1))]
     for title, series, scale in plots:

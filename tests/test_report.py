@@ -1,0 +1,70 @@
+import re
+from base64 import b64decode
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+
+from facetrail.report import write_report
+from facetrail.shape.markup import LOWER_LIDS, UPPER_LIDS
+from facetrail.store import save_result
+from tests.formats.results import person, result, two_people
+
+
+def page_of(tracked, folder):
+    return BeautifulSoup(write_report(tracked, folder / "page.html").read_text("utf-8"), "html.parser")
+
+
+def bands(path):
+    """Each band's ends, as shares of the chart's width."""
+    return [(int(left) / 5000, int(right) / 5000) for left, right in re.findall(r"M(\d+) 0V\d+H(\d+)", path["d"])]
+
+
+def test_the_timeline_shows_who_is_there_and_the_cards_their_portraits(tmp_path):
+    first, second = two_people().people
+    page = page_of(result(replace(first, portrait=b"jpeg"), second), tmp_path)
+    assert [bands(path) for path in page.select(".timeline .present")] == [
+        [(0, 0.4), (0.8, 1)],
+        [(0.2, 0.2), (0.8, 0.8)],
+    ]
+    assert [bands(path) for path in page.select(".timeline .followed")] == [[], [(0.4, 0.4)]]
+    assert [b64decode(image["src"].partition(",")[2]) for image in page.select("#person-0 img")] == [b"jpeg"]
+    for series in ("confidence", "pitch", "yaw", "roll", "eyes", "mouth"):
+        assert page.select_one(f"#person-0 path.{series}")["d"].count("M") == 2  # broken where the person is away
+
+
+def test_names_stay_text_and_nothing_is_loaded(tmp_path):
+    trap = '"><img src=x onerror=alert(1)><script>'
+    tracked = result(person(0, [0, 1], name=trap), path=Path(f"/videos/{trap}.mp4"))
+    page = page_of(replace(tracked, video=replace(tracked.video, damage=trap)), tmp_path)
+    assert not page.select("script, link, [src], [href]:not([href^='#'])")
+    assert all(trap in page.select_one(place).text for place in ("title", "h1", ".warning", "#person-0 h2"))
+
+
+def test_an_hour_stays_small_and_still_shows_one_blink(tmp_path):
+    long = person(0, range(90_000))
+    long.points[:, UPPER_LIDS] = long.points[:, LOWER_LIDS] - [0, 4]
+    long.points[45_001, UPPER_LIDS] = long.points[45_001, LOWER_LIDS]
+    long.pose[:, 3:] = np.random.default_rng(0).normal(0, 0.3, (90_000, 3))
+    page = page_of(result(long, frames=90_000), tmp_path)
+    assert (tmp_path / "page.html").stat().st_size < 70_000
+    outline = np.array(re.findall(r"-?\d+", page.select_one("path.eyes")["d"]), int).reshape(-1, 2).cumsum(0)
+    assert outline[outline[:, 1] == 200, 0] == pytest.approx([2500], abs=8)
+
+
+@pytest.mark.parametrize(
+    ("tracked", "words"),
+    [
+        (result(), "No face was found"),
+        (result(person(0, [0]), frames=1), "1 frame, 100%"),
+        (result(person(0, [7, 8], box_only=[7, 8]), first_frame=5), "2 frames, 33%"),
+    ],
+)
+def test_the_command_reports_on_any_result_without_its_video(tmp_path, command, tracked, words):
+    save_result(tracked, tmp_path / "clip.facetrail")
+    assert command("report", tmp_path / "clip.facetrail", "-o", tmp_path / "pages").code == 0
+    text = (tmp_path / "pages/clip.report.html").read_text("utf-8")
+    assert words in text
+    assert not re.search(r"\bnan\b", text)
