@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from facetrail.arrays import Floats, Pixels
+from facetrail.personal.degrade import smeared
 
 
 def troubled(image: Pixels, other: Pixels, random: Generator) -> Pixels:
@@ -12,7 +13,7 @@ def troubled(image: Pixels, other: Pixels, random: Generator) -> Pixels:
     if random.random() < 0.35:
         image = _occluded(image, other, random)
     if random.random() < 0.13:
-        image = _smeared(image, random)
+        image = smeared(image, random)
     if random.random() < 0.3:
         small = int(len(image) / np.exp(random.uniform(0.2, 1.6)))
         image = cv2.resize(_relit(cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA), random), image.shape)
@@ -57,14 +58,6 @@ def _occluded(image: Pixels, other: Pixels, random: Generator) -> Pixels:
     texture = np.roll(other.T, side // 2, 1)
     cover = cv2.convertScaleAbs(texture, alpha=random.uniform(0, 1) ** 2, beta=random.uniform(0, 200))
     return cv2.copyTo(cover, mask, image.copy())
-
-
-def _smeared(image: Pixels, random: Generator) -> Pixels:
-    half = int(random.integers(2, len(image) // 9))
-    angle = random.uniform(0, np.pi)
-    end = np.round(half * np.array([np.cos(angle), np.sin(angle)])).astype(int)
-    kernel = cv2.line(np.zeros((2 * half + 1,) * 2, np.float32), (half - end).tolist(), (half + end).tolist(), 1)
-    return cv2.filter2D(image, -1, kernel / kernel.sum())
 
 
 def _relit(image: Pixels, random: Generator) -> Pixels:

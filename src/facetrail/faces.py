@@ -6,6 +6,7 @@ Windows and points are in the frame's view (see `Frame`) until the result is ass
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -113,3 +114,9 @@ class FaceStore:
 def confidence_of(errors: Floats) -> Floats:
     """From expected errors in crop pixels to about the chance that a point is within 8% of the eye span of the truth."""
     return np.asarray(1 - np.exp(-((_GOOD_ENOUGH / errors) ** 1.5) * 0.86))
+
+
+def runs_of(track: Track) -> list[Track]:
+    """The track's stretches of consecutive frames, in order."""
+    runs = groupby(enumerate(sorted(track)), lambda item: item[1] - item[0])
+    return [{frame: track[frame] for _, frame in run} for _, run in runs]

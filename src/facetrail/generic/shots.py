@@ -7,6 +7,7 @@ from facetrail.video.frame import Frame
 
 THUMBNAIL_SIZE = 32
 _LEAST_JUMP = 0.3  # in 1 - correlation, which ignores changes of light
+_LONGEST_JOLT = 5  # cells of the thumbnail
 _TIMES_USUAL = 4  # a shaking camera differs a lot in every frame; a cut stands out from the frames before it
 
 
@@ -26,6 +27,12 @@ class ShotWatcher:
             return False
         visible = cv2.norm(before, self.thumbnail, cv2.NORM_L1) > 3 * before.size
         jump = 1 - cv2.matchTemplate(before, self.thumbnail, cv2.TM_CCOEFF_NORMED).item() if visible else 0.0
-        cut = jump > _LEAST_JUMP and jump > _TIMES_USUAL * self._usual
+        cut = jump > _LEAST_JUMP and jump > _TIMES_USUAL * self._usual and not _is_jolt(before, self.thumbnail)
         self._usual += 0.3 * (jump - self._usual)
         return cut or resized
+
+
+def _is_jolt(before: Pixels, after: Pixels) -> bool:
+    """Whether the camera only moved: the middle of one thumbnail is somewhere in the other."""
+    middle = before[_LONGEST_JOLT:-_LONGEST_JOLT, _LONGEST_JOLT:-_LONGEST_JOLT]
+    return bool(1 - cv2.matchTemplate(after, middle, cv2.TM_CCOEFF_NORMED).max() < _LEAST_JUMP * 0.8)

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from facetrail.faces import NO_SLOT, Face, FaceStore, Track
+from facetrail.faces import NO_SLOT, Face, FaceStore, Sighting, Track, runs_of
 from facetrail.flow import Motion
 from facetrail.generic.detector import FaceDetector, default_min_face
 from facetrail.generic.fitter import GenericFitter
@@ -19,6 +19,9 @@ from facetrail.video.frame import Frame
 _HELD_FRAMES = 150
 _HELD_BYTES = 300 << 20
 _LEAST_SCORE = 0.4
+_SURE = 2.3  # crop pixels of doubt
+_MUCH_WORSE = 1.3
+_LOOK_IN_DOUBT = 30  # frames
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
 
 
@@ -66,16 +69,27 @@ class GenericTracker:
         state.scanner = state.scanner or Scanner(frame, thumbnail, self._min_face or default_min_face(frame))
         tiles = state.scanner.due(frame, thumbnail, [track[frame.index].window for _, track in state.followers])
         state.lost = [(when, track) for when, track in state.lost if when > self.held[0].index]
-        near_losses = [
-            track[when - 1].window.scaled(4) for when, track in state.lost if frame.index - when in _LOOK_AFTER_LOSS
-        ]
-        self._search(frame, state.scanner.tiles if first else tiles + near_losses)
+        self._search(frame, state.scanner.tiles if first else tiles + self._second_looks(frame))
 
     def finish(self) -> list[Track]:
         """The tracklets. The last frame gets a full sweep, as the first did."""
         if len(self.held) > 1 and self.state.scanner:
             self._search(self.held[-1], self.state.scanner.tiles)
-        return [track for track in self.state.tracklets if track]
+        return [run for track in self.state.tracklets for run in runs_of(track)]
+
+    def _second_looks(self, frame: Frame) -> list[Window]:
+        """Tiles around faces that were just lost, or that are followed in doubt."""
+        now, state = frame.index, self.state
+        lost = [track.get(when - 1) for when, track in state.lost if now - when in _LOOK_AFTER_LOSS]
+        doubtful = [
+            track[now] for _, track in state.followers if len(track) % _LOOK_IN_DOUBT == 0 and track[now].doubt > _SURE
+        ]
+        windows = [seen.window for seen in (*lost, *doubtful) if seen]
+        return [
+            window.scaled(4)
+            for at, window in enumerate(windows)
+            if not any(window.distance(other) < 1 for other in windows[:at])
+        ]
 
     def _advance(self, frame: Frame) -> None:
         kept: list[tuple[Follower, Track]] = []
@@ -83,8 +97,9 @@ class GenericTracker:
         # When two followers land on one face, it goes to the one whose look changed least.
         for follower, track, motion in sorted(moved, key=lambda item: item[2].errors.sum() if item[2] else 0):
             face = follower.fit.face
-            if motion and not any(face.window.coincides(other.fit.face.window) for other, _ in kept):
-                self._record(track, frame, follower, track[frame.index - 1].slot, motion)
+            if motion and not any(_same_place(face.window, other.fit.face.window) for other, _ in kept):
+                before = track.get(frame.index - 1)
+                self._record(track, frame, follower, before.slot if before else NO_SLOT, motion)
                 kept.append((follower, track))
             else:
                 self.state.lost.append((frame.index, track))
@@ -93,10 +108,10 @@ class GenericTracker:
     def _search(self, frame: Frame, tiles: list[Window]) -> None:
         for window, _ in self._detector.detect(frame, tiles, _LEAST_SCORE) if tiles else []:
             too_small = self._min_face and abs(window.side) * FACE_WIDTH_IN_SIDES < 0.8 * self._min_face
-            if too_small or self._owner(frame, window) is not None:
+            if too_small or any(_explains(track[frame.index], window) for track in self._tracks_in(frame)):
                 continue
             fit = self._fitter.fit_new(frame, window)
-            if fit and fit.face.window.coincides(window) and self._owner(frame, fit.face.window) is None:
+            if fit and fit.face.window.coincides(window) and self._claim(frame, fit.face):
                 follower, track = Follower.starting_at(fit), Track()
                 self._record(track, frame, follower)
                 self._follow_back(Follower.starting_at(fit), track)
@@ -105,16 +120,24 @@ class GenericTracker:
 
     def _follow_back(self, follower: Follower, track: Track) -> None:
         for frame in list(self.held)[-2::-1]:
-            if not follower.advance(frame, self._fitter) or self._owner(frame, follower.fit.face.window) is not None:
+            if not follower.advance(frame, self._fitter) or not self._claim(frame, follower.fit.face):
                 return
             self._record(track, frame, follower)
 
-    def _owner(self, frame: Frame, window: Window) -> Track | None:
-        """The tracklet that already has this face."""
-        for _, track in (*self.state.followers, *self.state.lost):
-            if frame.index in track and track[frame.index].window.coincides(window):
-                return track
-        return None
+    def _claim(self, frame: Frame, face: Face) -> bool:
+        """Whether a face is new here. It displaces much worse fits of the same face, which lock onto a part of it."""
+        rivals = [track for track in self._tracks_in(frame) if _same_place(track[frame.index].window, face.window)]
+        if any(track[frame.index].doubt < _MUCH_WORSE * face.doubt for track in rivals):
+            return False
+        for track in rivals:
+            del track[frame.index]
+        state = self.state
+        state.lost += [(frame.index, track) for _, track in state.followers if self.held[-1].index not in track]
+        state.followers = [(follower, track) for follower, track in state.followers if self.held[-1].index in track]
+        return True
+
+    def _tracks_in(self, frame: Frame) -> list[Track]:
+        return [track for _, track in (*self.state.followers, *self.state.lost) if frame.index in track]
 
     def _record(
         self, track: Track, frame: Frame, follower: Follower, moved_from: int = NO_SLOT, motion: Motion | None = None
@@ -123,3 +146,17 @@ class GenericTracker:
         sighting = self._store.add(face, Step.GENERIC, moved_from, motion)
         is_key = follower.since_mesh == 0
         track[frame.index] = sighting._replace(quality=self._quality(frame, face.window)) if is_key else sighting
+
+
+def _explains(seen: Sighting, detected: Window) -> bool:
+    """Whether a detection needs no look: a tracked face matches it, or is too sure to have room for another."""
+    return seen.window.distance(detected) < 0.22 or (seen.doubt < _SURE and _same_place(seen.window, detected))
+
+
+def _same_place(one: Window, other: Window) -> bool:
+    """A looser test than `coincides`, for fits that differ in size or roll as two real faces side by side would not."""
+    unlike = abs(one.side - other.side) > 0.3 * max(abs(one.side), abs(other.side))
+    smaller, larger = sorted((abs(one.side), abs(other.side)))
+    return one.coincides(other) or (
+        unlike and abs(one.centre - other.centre) < 0.33 * larger and larger < 3.5 * smaller
+    )

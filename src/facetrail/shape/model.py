@@ -32,10 +32,23 @@ class ShapeModel:
             mean = face_window(mean).to_crop(mean, CROP_SIZE)
             aligned = align_to(shapes, mean)
             mean = aligned.mean(0)
+        return cls._spanning(mean, (aligned - mean).reshape(len(shapes), -1), components)
+
+    def personalised(self, shapes: Floats, generic_share: float, components: int) -> "ShapeModel":
+        """A model of one person's (n, 68, 2) shapes, which also allows a share of this model's variance."""
+        aligned = align_to(shapes, self.mean)
+        mean = aligned.mean(0)
+        own = (aligned - mean).reshape(len(shapes), -1) / np.sqrt(len(shapes))
+        generic = (self.basis * np.sqrt(generic_share * self.variances)[:, None])[SIMILARITY_COMPONENTS:]
+        changes = np.concatenate([own, generic])
+        return self._spanning(mean, changes * np.sqrt(len(changes)), components)
+
+    @classmethod
+    def _spanning(cls, mean: Floats, changes: Floats, components: int) -> "ShapeModel":
         centred = as_complex(mean - mean.mean(0))
-        similarity = as_points(np.stack([centred**0, 1j * centred**0, centred, 1j * centred])).reshape(4, -1)
+        ones = np.ones_like(centred)
+        similarity = as_points(np.stack([ones, 1j * ones, centred, 1j * centred])).reshape(SIMILARITY_COMPONENTS, -1)
         similarity /= np.linalg.norm(similarity, axis=1, keepdims=True)
-        changes = (aligned - mean).reshape(len(shapes), -1)
         basis, variances = principal_components(changes - changes @ similarity.T @ similarity, components)
         free = np.full(SIMILARITY_COMPONENTS, _FREE, np.float32)
         return cls(mean, np.concatenate([similarity, basis]), np.concatenate([free, variances]))

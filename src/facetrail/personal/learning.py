@@ -1,0 +1,95 @@
+"""Step 3 for one person: learn their landmark model and refit their faces, in turn (equation 9)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facetrail.arrays import Floats
+from facetrail.faces import NO_SLOT, Face, FaceStore, Track
+from facetrail.personal.generic_bases import GenericBases
+from facetrail.personal.landmarks import LandmarkModel
+from facetrail.result import Step
+from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.shape.markup import LOWER_LIDS, UPPER_LIDS
+
+FEWEST_TO_LEARN = 12
+"""A person with fewer good frames keeps the generic result."""
+_MOST_DOUBT_TO_LEARN = 3.6  # crop pixels
+_FIRST_EXAMPLES, _SECOND_EXAMPLES = 16, 32
+_LIKE_ENOUGH_TO_LEARN = 0.7
+_DOUBTFUL = 1.12  # times the doubt of the person's best frames
+_START_SLACK = 3.0
+_ERROR_GROWTH = 1.5
+
+
+@dataclass(frozen=True)
+class PersonalModel:
+    landmarks: LandmarkModel
+    usual_errors: Floats
+    """(68,) of the faces that it learnt from. It copies their placing, so it cannot do better."""
+    examples: tuple[int, ...]
+    """The frames that passed the failure check and were learnt from."""
+
+    def refit(self, face: Face, measured: bool = True) -> tuple[Face, float]:
+        """The face with the model's points, and its likeness. Points that were not `measured` are only a start."""
+        crop, start = face.aligned()
+        excess = face.errors * np.maximum(face.errors / self.usual_errors, 1) ** 2
+        fit = self.landmarks.fit(crop, start, _START_SLACK * excess if measured else None)
+        points = fit.points.copy()
+        if measured:  # the examples seldom show a blink, and the refiner was trained on them
+            trusted = np.clip(3 - (face.errors / self.usual_errors)[UPPER_LIDS].mean(), 0, 1)
+            points[UPPER_LIDS] += trusted * (start - points)[UPPER_LIDS] - trusted * (start - points)[LOWER_LIDS]
+        errors = self.usual_errors * (1 + _ERROR_GROWTH * np.maximum(0.9 - fit.part_likeness, 0))
+        return Face(face.window, face.crop, face_window(face.points).to_frame(points, CROP_SIZE), errors), fit.likeness
+
+
+def learnable_frames(track: Track) -> list[int]:
+    return sorted(frame for frame, seen in track.items() if seen.slot != NO_SLOT and seen.doubt < _MOST_DOUBT_TO_LEARN)
+
+
+def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> PersonalModel | None:
+    """Learn from the surest frames, fit frames from all over the video with that, and learn again from the good fits."""
+    frames = learnable_frames(track)
+    if len(frames) < FEWEST_TO_LEARN:
+        return None
+    limit = _doubt_limit(track)
+    surest = _spread([frame for frame in frames if track[frame].doubt <= limit], track, _FIRST_EXAMPLES)
+    faces = {frame: store.face(track[frame].slot) for frame in surest}
+    usual_errors = np.mean([face.errors for face in faces.values()], 0)
+
+    def learn() -> PersonalModel:
+        return PersonalModel(
+            LandmarkModel.learn([face.aligned() for face in faces.values()], generic), usual_errors, tuple(faces)
+        )
+
+    first = learn()
+    for frame in _spread(frames, track, _SECOND_EXAMPLES):
+        face = store.face(track[frame].slot)
+        refitted, likeness = first.refit(face)
+        if likeness > _LIKE_ENOUGH_TO_LEARN and frame not in faces:
+            faces[frame] = refitted if track[frame].doubt > limit else face
+    return learn()
+
+
+def doubtful_frames(track: Track) -> list[int]:
+    """The frames that the person's model can improve. In the others it would repeat what it was taught."""
+    limit = _doubt_limit(track)
+    return [frame for frame, seen in sorted(track.items()) if seen.step <= Step.DETECTOR and seen.doubt > limit]
+
+
+def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: FaceStore) -> None:
+    for frame in frames:
+        seen = track[frame]
+        face, _ = model.refit(store.face(seen.slot))
+        store.revise(seen.slot, face.points, face.errors)
+        track[frame] = seen._replace(doubt=face.doubt, step=Step.MODEL)
+
+
+def _doubt_limit(track: Track) -> float:
+    return _DOUBTFUL * float(np.quantile([seen.doubt for seen in track.values() if seen.slot != NO_SLOT], 0.2))
+
+
+def _spread(frames: list[int], track: Track, count: int) -> list[int]:
+    """The surest frame of each of `count` equal stretches."""
+    stretches = np.array_split(frames, min(count, len(frames)))
+    return [min(stretch.tolist(), key=lambda frame: track[frame].doubt) for stretch in stretches]
