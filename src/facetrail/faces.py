@@ -18,6 +18,7 @@ from facetrail.result import Step
 from facetrail.shape.crop import CROP_SIZE, face_window, recrop
 from facetrail.shape.geometry import Window
 from facetrail.shape.markup import POINT_COUNT
+from facetrail.video.frame import Frame
 
 NO_SLOT = -1
 _GOOD_ENOUGH = 4.8  # crop pixels
@@ -35,6 +36,10 @@ class Face:
     @property
     def doubt(self) -> float:
         return float(self.errors.sum()) / POINT_COUNT
+
+    def is_in_view(self, frame: Frame) -> bool:
+        """Whether enough of the face is inside the picture for its points to mean something."""
+        return 2 * np.count_nonzero(frame.holds(self.points)) >= POINT_COUNT
 
     def aligned(self) -> tuple[Pixels, Floats]:
         """The crop that the points define exactly, and the points in it."""

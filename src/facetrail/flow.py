@@ -7,11 +7,18 @@ import numpy as np
 
 from facetrail.arrays import Complexes, Floats, Integers, Pixels
 from facetrail.compiled import compiled
-from facetrail.shape.crop import CROP_SIZE, halved, recrop
+from facetrail.shape.crop import CROP_SIZE, face_window, halved, recrop
 from facetrail.shape.geometry import Window, as_complex, as_points
 from facetrail.shape.markup import GROUPS, POINT_COUNT
 from facetrail.video.frame import Frame
 
+SMOOTH = 0.93
+"""The likeness of two crops between which nothing much has happened."""
+
+_LEAST_LIKENESS = 0.6
+_FAR_HANDICAP = 0.03
+_LARGEST_TURN = 0.18  # in roll or scale, from one frame to the next
+_OFF_CENTRE = 0.025  # sides; a crop that is further off is cut again
 _PATCH_WIDTH = 16
 _PATCH_HEIGHTS = np.full(POINT_COUNT, 12)
 _PATCH_HEIGHTS[[*GROUPS["right_eye"], *GROUPS["left_eye"], *GROUPS["mouth"]]] = 6  # lids and lips move apart
@@ -34,6 +41,34 @@ class Motion(NamedTuple):
         return as_points(self.turn * as_complex(points) + self.shifts)
 
 
+class Located(NamedTuple):
+    crop: Pixels
+    """The face in the new frame."""
+    window: Window
+    moved: Window
+    """Where the old crop's window has gone."""
+    likeness: float
+    """The correlation of the two faces; zero if they could not be aligned."""
+
+
+def locate(before: Pixels, window: Window, points: Floats, frame: Frame, velocity: complex = 0) -> Located:
+    """Find the face of an aligned crop, with these points, in a neighbouring frame."""
+    ideal = face_window(points)
+
+    def look(guess: Window) -> Located:
+        new_window = ideal.carried(window, guess)
+        crop = frame.grey(new_window, CROP_SIZE)
+        return Located(crop, new_window, *align(before, crop, new_window, guess))
+
+    found = look(Window(window.centre + velocity, window.side))
+    if found.likeness < SMOOTH:
+        far = look(_search(before, frame, window))
+        found = far if far.likeness > found.likeness + _FAR_HANDICAP else found
+    if found.likeness < _LEAST_LIKENESS or abs(found.moved.side / window.side - 1) > _LARGEST_TURN:
+        return look(window)._replace(moved=window, likeness=0.0)
+    return look(found.moved) if ideal.carried(window, found.moved).distance(found.window) > _OFF_CENTRE else found
+
+
 def align(before: Pixels, after: Pixels, after_window: Window, guess: Window) -> tuple[Window, float]:
     """Where the window of the crop `before` has gone, and the correlation of the two faces there."""
     start = guess.within(after_window, CROP_SIZE)
@@ -44,7 +79,7 @@ def align(before: Pixels, after: Pixels, after_window: Window, guess: Window) ->
     return Window(after_window.centre + shift * after_window.side, turn * after_window.side), likeness
 
 
-def search(before: Pixels, frame: Frame, guess: Window) -> Window:
+def _search(before: Pixels, frame: Frame, guess: Window) -> Window:
     """The window within a face and a half of `guess` that looks most like the crop: for jumps too far for `align`."""
     margin, region = _SEARCH_CROP // 8, guess.scaled(_SEARCH_SIDES)
     face = cv2.resize(before, (_SEARCH_CROP, _SEARCH_CROP), interpolation=cv2.INTER_AREA)[

@@ -34,7 +34,7 @@ class FaceDetector:
         found = [hit for tile in tiles or [whole_frame(frame)] for hit in self._in_tile(frame, tile, least_score)]
         kept: list[Detection] = []
         for hit in sorted(found, key=lambda hit: -hit.score):
-            if not any(hit.window.coincides(other.window) for other in kept):
+            if not any(_repeats(hit.window, other.window) for other in kept):
                 kept.append(hit)
         return kept
 
@@ -53,6 +53,11 @@ class FaceDetector:
             score = 1 / (1 + math.exp(-logits[anchor]))
             hits.append(Detection(Window(tile.centre + centre * tile.side, side * tile.side), score))
         return hits
+
+
+def _repeats(one: Window, other: Window) -> bool:
+    """Hits that disagree on which way is up both stay; only a fit can tell."""
+    return one.coincides(other) and abs(np.angle(one.side / other.side)) < np.pi / 4
 
 
 def whole_frame(frame: Frame) -> Window:

@@ -1,11 +1,13 @@
 """Fit 68 points to one face in one frame with the generic networks."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from facetrail.arrays import Complexes, Floats, Pixels
 from facetrail.faces import Face
+from facetrail.generic.detector import FaceDetector
 from facetrail.generic.mapping import MeshMapping
 from facetrail.generic.mesh import MeshNetwork, mesh_window
 from facetrail.generic.refiner import Refiner
@@ -15,8 +17,9 @@ from facetrail.shape.geometry import Window, as_complex, as_points
 from facetrail.shape.markup import MIRRORED
 from facetrail.video.frame import Frame
 
-_SURE_OF_MESH = 3.0  # log-odds that a new face needs
-_SURE_OF_POINTS = 1.0
+_SURE, _BEYOND_DOUBT = 6.0, 17.0  # log-odds for a new face, with and without the detector's second look
+_DETECTOR_WEIGHT = 5.0
+_MOST_DOUBT = 4.5  # crop pixels
 
 
 class Fit(NamedTuple):
@@ -29,25 +32,42 @@ class Fit(NamedTuple):
     Starting there again in the next frame gives the refiner what the mesh knew, without running the mesh.
     """
 
+    @property
+    def is_sound(self) -> bool:
+        return self.presence > 0 and self.face.doubt < _MOST_DOUBT
+
 
 class GenericFitter:
     def __init__(self, networks: GoogleNetworks, mapping: MeshMapping) -> None:
-        self.mesh, self.mapping, self._refiner = MeshNetwork(networks), mapping, Refiner()
+        self.detector, self.mesh = FaceDetector(networks), MeshNetwork(networks)
+        self.mapping, self._refiner = mapping, Refiner()
 
     def fit_new(self, frame: Frame, window: Window) -> Fit | None:
-        """The face in a rough window, if both networks are sure that there is one."""
-        mesh = self.mesh.fit(frame, window, least_presence=-_SURE_OF_MESH)
+        """The face in a detection's window, if the networks together are sure that there is one."""
+        mesh = self.mesh.fit(frame, window, least_presence=-7)
         mesh = mesh and self.mesh.fit(frame, mesh.window(), least_presence=0)
-        mesh = mesh and self.mesh.fit(frame, mesh.window(), least_presence=_SURE_OF_MESH)
+        mesh = mesh and self.mesh.fit(frame, mesh.window(), least_presence=1)
         if mesh is None:
             return None
         fit = self.refine(frame, self.mapping(mesh.vertices), thorough=True)
-        return fit if fit.presence > _SURE_OF_POINTS else None
+        if not fit.is_sound or not fit.face.window.coincides(window):
+            return None
+        return (
+            fit
+            if mesh.presence > _BEYOND_DOUBT or self._evidence(frame, fit.face.window, mesh.presence) > _SURE
+            else None
+        )
+
+    def _evidence(self, frame: Frame, window: Window, presence: float) -> float:
+        """Log-odds from the mesh and from a second, upright and centred look by the detector. Each is fooled by other things."""
+        hits = self.detector.detect(frame, [window.scaled(3.5)], least_score=0.3)
+        score = max((hit.score for hit in hits if hit.window.coincides(window)), default=0.01)
+        return presence + _DETECTOR_WEIGHT * math.log(score / (1.001 - score))
 
     def fit_near(self, frame: Frame, points: Floats) -> Fit | None:
         """The face that is about where the points are, if the mesh sees one."""
         window = mesh_window(points)
-        mesh = self.mesh.fit(frame, window, least_presence=-_SURE_OF_MESH)
+        mesh = self.mesh.fit(frame, window, least_presence=-3)
         if mesh and (mesh.presence < 0 or mesh.window().distance(window) > 0.08):
             mesh = self.mesh.fit(frame, mesh.window(), least_presence=0)
         return mesh and self.refine(frame, self.mapping(mesh.vertices))

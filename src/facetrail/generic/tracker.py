@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from facetrail.faces import NO_SLOT, Face, FaceStore, Sighting, Track, runs_of
 from facetrail.flow import Motion
-from facetrail.generic.detector import FaceDetector, default_min_face
+from facetrail.generic.detector import default_min_face
 from facetrail.generic.fitter import GenericFitter
 from facetrail.generic.follower import Follower
 from facetrail.generic.scanner import Scanner
@@ -18,7 +18,7 @@ from facetrail.video.frame import Frame
 
 _HELD_FRAMES = 150
 _HELD_BYTES = 300 << 20
-_LEAST_SCORE = 0.4
+_LEAST_SCORE = 0.45
 _SURE = 2.3  # crop pixels of doubt
 _MUCH_WORSE = 1.3
 _LOOK_IN_DOUBT = 30  # frames
@@ -43,13 +43,12 @@ class GenericTracker:
 
     def __init__(
         self,
-        detector: FaceDetector,
         fitter: GenericFitter,
         quality: Callable[[Frame, Window], float],
         store: FaceStore,
         min_face: float | None,
     ) -> None:
-        self._detector, self._fitter, self._quality, self._store = detector, fitter, quality, store
+        self._fitter, self._quality, self._store = fitter, quality, store
         self._min_face = min_face
         self.held: deque[Frame] = deque()
         self.state = Progress()
@@ -106,12 +105,12 @@ class GenericTracker:
         self.state.followers = kept
 
     def _search(self, frame: Frame, tiles: list[Window]) -> None:
-        for window, _ in self._detector.detect(frame, tiles, _LEAST_SCORE) if tiles else []:
+        for window, _ in self._fitter.detector.detect(frame, tiles, _LEAST_SCORE) if tiles else []:
             too_small = self._min_face and abs(window.side) * FACE_WIDTH_IN_SIDES < 0.8 * self._min_face
             if too_small or any(_explains(track[frame.index], window) for track in self._tracks_in(frame)):
                 continue
             fit = self._fitter.fit_new(frame, window)
-            if fit and fit.face.window.coincides(window) and self._claim(frame, fit.face):
+            if fit and self._claim(frame, fit.face):
                 follower, track = Follower.starting_at(fit), Track()
                 self._record(track, frame, follower)
                 self._follow_back(Follower.starting_at(fit), track)

@@ -16,7 +16,8 @@ _VIEWS_COMPARED = 4  # on either side of a suspected change of person
 _CHANGED_PERSON = 0.22
 _SURE_LEVELS = (0.8, 0.65)
 _LONGEST_STEP = 75  # frames across which nearness still says something
-_NEARNESS_WORTH = 0.42
+_WELL_SEEN = 0.45  # the length of the summed views of two or three good frames
+_NEARNESS_WORTH = (0.45, 0.2)  # in likeness: where a look says little, and where both were well seen
 
 
 @dataclass(eq=False)
@@ -82,9 +83,11 @@ def _split_at_changes(tracklet: Track, store: FaceStore) -> Iterator[_Group]:
     """A follower can slide onto a face that passes in front, or outlast a cut between two like shots."""
     frames, views = _views(tracklet, store)
     reach = _VIEWS_COMPARED
-    across = [1.0] + [
-        combine(views[max(at - reach, 0) : at]) @ combine(views[at : at + reach]) for at in range(1, len(views))
-    ]
+    across = np.ones(len(views))
+    for at in range(1, len(views)):
+        sides = views[max(at - reach, 0) : at], views[at : at + reach]
+        if min(np.linalg.norm(side.sum(0)) for side in sides) > _WELL_SEEN:
+            across[at] = combine(sides[0]) @ combine(sides[1])
     changes = [
         at
         for at, alike in enumerate(across)
@@ -116,7 +119,9 @@ def _steps(groups: list[_Group], cuts: Sequence[int]) -> Iterator[tuple[_Group, 
                 here, there, gap = group.track[last].window, later.track[first].window, first - last
                 apart = abs(here.centre - there.centre) / abs(here.side) + 2 * abs(np.log(abs(there.side / here.side)))
                 reach = 0.7 + 0.25 * gap**0.5
-                yield group, later, _NEARNESS_WORTH * float(np.exp(-((apart / reach) ** 2))) / (1 + gap / _LONGEST_STEP)
+                seen = min(np.linalg.norm(group.total), np.linalg.norm(later.total))
+                worth = float(np.interp(seen, (_WELL_SEEN / 2, 2 * _WELL_SEEN), _NEARNESS_WORTH))
+                yield group, later, worth * float(np.exp(-((apart / reach) ** 2))) / (1 + gap / _LONGEST_STEP)
 
 
 def _join_by_look(groups: list[_Group], level: float) -> None:

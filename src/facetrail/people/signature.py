@@ -10,7 +10,7 @@ from facetrail.networks.weights import load_weights
 from facetrail.shape.crop import CROP_SIZE
 from facetrail.shape.markup import MIRRORED
 
-SAME_PERSON = 0.5
+SAME_PERSON = 0.46
 """The likeness above which two faces are taken for one person on their look alone."""
 
 _FINE_POINTS = [17, 19, 21, 22, 24, 26, 27, 29, 31, 33, 35, 36, 39, 42, 45, 48, 51, 54, 57]

@@ -17,6 +17,8 @@ FEWEST_TO_LEARN = 12
 _MOST_DOUBT_TO_LEARN = 3.6  # crop pixels
 _FIRST_EXAMPLES, _SECOND_EXAMPLES = 16, 32
 _LIKE_ENOUGH_TO_LEARN = 0.7
+_LIKE_ENOUGH = 0.62
+_LEAST_PRESENCE = -1.0
 _DOUBTFUL = 1.12  # times the doubt of the person's best frames
 _START_SLACK = 3.0
 _ERROR_GROWTH = 1.5
@@ -29,6 +31,9 @@ class PersonalModel:
     """(68,) of the faces that it learnt from. It copies their placing, so it cannot do better."""
     examples: tuple[int, ...]
     """The frames that passed the failure check and were learnt from."""
+
+    def passes(self, likeness: float, presence: float) -> bool:
+        return likeness > _LIKE_ENOUGH and presence > _LEAST_PRESENCE
 
     def refit(self, face: Face, measured: bool = True) -> tuple[Face, float]:
         """The face with the model's points, and its likeness. Points that were not `measured` are only a start."""
@@ -53,7 +58,7 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
     if len(frames) < FEWEST_TO_LEARN:
         return None
     limit = _doubt_limit(track)
-    surest = _spread([frame for frame in frames if track[frame].doubt <= limit], track, _FIRST_EXAMPLES)
+    surest = spread([frame for frame in frames if track[frame].doubt <= limit], track, _FIRST_EXAMPLES)
     faces = {frame: store.face(track[frame].slot) for frame in surest}
     usual_errors = np.mean([face.errors for face in faces.values()], 0)
 
@@ -63,7 +68,7 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
         )
 
     first = learn()
-    for frame in _spread(frames, track, _SECOND_EXAMPLES):
+    for frame in spread(frames, track, _SECOND_EXAMPLES):
         face = store.face(track[frame].slot)
         refitted, likeness = first.refit(face)
         if likeness > _LIKE_ENOUGH_TO_LEARN and frame not in faces:
@@ -74,13 +79,17 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
 def doubtful_frames(track: Track) -> list[int]:
     """The frames that the person's model can improve. In the others it would repeat what it was taught."""
     limit = _doubt_limit(track)
-    return [frame for frame, seen in sorted(track.items()) if seen.step <= Step.DETECTOR and seen.doubt > limit]
+    return [frame for frame, seen in sorted(track.items()) if seen.step == Step.DETECTOR or seen.doubt > limit]
 
 
 def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: FaceStore) -> None:
     for frame in frames:
         seen = track[frame]
-        face, _ = model.refit(store.face(seen.slot))
+        face, likeness = model.refit(store.face(seen.slot))
+        if likeness < _LIKE_ENOUGH:  # the model has failed; a face that rests on the detector alone goes with it
+            if seen.step == Step.DETECTOR:
+                del track[frame]
+            continue
         store.revise(seen.slot, face.points, face.errors)
         track[frame] = seen._replace(doubt=face.doubt, step=Step.MODEL)
 
@@ -89,7 +98,7 @@ def _doubt_limit(track: Track) -> float:
     return _DOUBTFUL * float(np.quantile([seen.doubt for seen in track.values() if seen.slot != NO_SLOT], 0.2))
 
 
-def _spread(frames: list[int], track: Track, count: int) -> list[int]:
+def spread(frames: list[int], track: Track, count: int) -> list[int]:
     """The surest frame of each of `count` equal stretches."""
-    stretches = np.array_split(frames, min(count, len(frames)))
+    stretches = np.array_split(frames, min(count, len(frames))) if frames else []
     return [min(stretch.tolist(), key=lambda frame: track[frame].doubt) for stretch in stretches]

@@ -21,7 +21,7 @@ def run_first_pass(
     video: Video, settings: Settings, toolkit: Toolkit, store: FaceStore, progress: Progress
 ) -> tuple[VideoInfo, list[Track], list[Frame]]:
     """The facts about the video, its tracklets, and the last frames, which are still decoded."""
-    tracker = GenericTracker(toolkit.detector, toolkit.fitter, toolkit.quality, store, settings.min_face)
+    tracker = GenericTracker(toolkit.fitter, toolkit.quality, store, settings.min_face)
     facts, expected = array("d"), _expected_frames(video, settings)
     with closing(read_ahead(video.frames(settings.start, settings.end))) as frames:
         for frame in frames:

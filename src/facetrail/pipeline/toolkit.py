@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from facetrail.generic.detector import FaceDetector
 from facetrail.generic.fitter import GenericFitter
 from facetrail.generic.mapping import MeshMapping
 from facetrail.networks.cache import load_google_networks, models_folder
 from facetrail.networks.weights import load_weights
+from facetrail.nose.quality import QualityMeter
+from facetrail.personal.generic_bases import GenericBases
 from facetrail.settings import Settings
 from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
@@ -16,11 +17,12 @@ from facetrail.video.frame import Frame
 
 @dataclass(frozen=True)
 class Toolkit:
-    detector: FaceDetector
     fitter: GenericFitter
+    bases: GenericBases
+    meter: QualityMeter
 
     def quality(self, frame: Frame, window: Window) -> float:
-        return 0.0
+        return self.meter(frame, window).score
 
 
 def load_toolkit(settings: Settings) -> Toolkit:
@@ -30,4 +32,8 @@ def load_toolkit(settings: Settings) -> Toolkit:
 @lru_cache(maxsize=2)
 def _load(models: Path) -> Toolkit:
     networks = load_google_networks(models)
-    return Toolkit(FaceDetector(networks), GenericFitter(networks, MeshMapping(**load_weights("mapping"))))
+    return Toolkit(
+        GenericFitter(networks, MeshMapping(**load_weights("mapping"))),
+        GenericBases.from_arrays(load_weights("bases")),
+        QualityMeter(),
+    )

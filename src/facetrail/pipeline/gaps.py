@@ -1,0 +1,72 @@
+"""The frames in which a person is missing, and the order in which to search them."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from facetrail.faces import Track
+from facetrail.result import VideoInfo
+
+_PROBES = (1, 2, 3, 5, 8, 12, 18, 26)  # frames from the last sighting at which to look
+
+Attempt = Callable[[int, int], bool]
+"""Look for the person in a frame, given the nearest frame in which they are known. True if they were found."""
+
+
+class Gap(NamedTuple):
+    """Consecutive missing frames in one shot, next to a sighting on at least one side."""
+
+    frames: range
+    seen_before: bool
+    seen_after: bool
+
+
+def gaps_of(track: Track, video: VideoInfo) -> Iterator[Gap]:
+    shots = [video.frames.start, *video.cuts, video.frames.stop]
+    for earlier, later in pairwise([shots[0] - 1, *sorted(track), shots[-1]]):
+        if later - earlier == 1:
+            continue
+        shot_end = shots[bisect_right(shots, earlier)]
+        shot_start = shots[bisect_right(shots, later) - 1]
+        if shot_end > later:
+            yield Gap(range(earlier + 1, later), True, True)
+            continue
+        if earlier + 1 < shot_end:
+            yield Gap(range(earlier + 1, shot_end), True, False)
+        if shot_start < later:
+            yield Gap(range(shot_start, later), False, True)
+
+
+def search_gap(gap: Gap, attempt: Attempt) -> None:
+    """Search densely near both ends, and go on for as long as the person is found."""
+    open_frames = gap.frames
+    if gap.seen_before:
+        open_frames = open_frames[_walk(open_frames, attempt) :]
+    if gap.seen_after:
+        _walk(open_frames[::-1], attempt)
+
+
+def sparse_frames(track: Track, video: VideoInfo, count: int) -> list[int]:
+    """Up to `count` evenly spread frames that are too far from every sighting for `search_gap` to reach."""
+    reach = _PROBES[-1]
+    grid = [
+        frame
+        for frame in video.frames[reach // 2 :: reach]
+        if not any(frame + step in track for step in range(-reach, reach))
+    ]
+    return grid[len(grid) // (2 * count) :: max(len(grid) // count, 1)][:count]
+
+
+def _walk(frames: range, attempt: Attempt) -> int:
+    """Probe ever farther from the last sighting; after a hit, fill in back towards it. Gives the frames covered."""
+    done = 0
+    while True:
+        known = frames.start + (done - 1) * frames.step
+        distance = next((d for d in _PROBES if done + d <= len(frames) and attempt(known + d * frames.step, known)), 0)
+        if not distance:
+            return done
+        for frame in frames[done : done + distance - 1][::-1]:
+            if not attempt(frame, frame + frames.step):
+                break
+        done += distance

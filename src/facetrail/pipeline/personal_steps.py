@@ -1,0 +1,144 @@
+"""Steps 2 to 4 over the people of one video."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from facetrail import flow
+from facetrail.arrays import Floats
+from facetrail.faces import Face, FaceStore
+from facetrail.personal.detector.mixture import Hit
+from facetrail.personal.detector.training import update
+from facetrail.personal.learning import PersonalModel, doubtful_frames, learn_person, refit_frames
+from facetrail.pipeline.cast import Cast, Member
+from facetrail.pipeline.frame_cache import FrameCache
+from facetrail.pipeline.gaps import Gap, gaps_of, search_gap, sparse_frames
+from facetrail.pipeline.search import examples_of, scenes_near, search_everywhere, search_near, train_detector
+from facetrail.pipeline.toolkit import Toolkit
+from facetrail.result import Step, VideoInfo
+from facetrail.settings import Progress
+from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.shape.geometry import as_complex, as_points
+from facetrail.video.frame import Frame
+
+_DETECTED = 0.0  # the detector's score that is evidence enough in Step 2
+_WORTH_FITTING = -0.6
+_FRAMES_A_SWEEP = 200  # a person earns one search of a whole frame for so many frames on screen
+_UPDATE_EXAMPLES = 24
+
+
+@dataclass
+class PersonalSteps:
+    cast: Cast
+    video: VideoInfo
+    frames: FrameCache
+    store: FaceStore
+    toolkit: Toolkit
+    progress: Progress
+
+    def detect(self) -> None:
+        """Step 2: train a detector for each person who has gaps, and search those."""
+        for member in self.cast.established:
+            if len(member.track) < len(self.video.frames):
+                self._train_detector(member)
+        searchers = [member for member in self.cast.members if member.detector]
+        probes = [
+            (index, member)
+            for member in searchers
+            for index in sparse_frames(member.track, self.video, len(member.track) // _FRAMES_A_SWEEP + 1)
+        ]
+        for index, member in sorted(probes, key=lambda probe: probe[0]):
+            assert member.detector
+            frame = self.frames.get(index)
+            self._accept_hit(member, frame, search_everywhere(member.detector, frame, member.track))
+        self.search_gaps("Searching gaps", searchers, self._detect_near)
+
+    def fit(self) -> None:
+        """Step 3: learn each person's landmark model, and refit their doubtful and newly detected faces."""
+        for done, member in enumerate(members := self.cast.established, 1):
+            member.model = learn_person(member.track, self.store, self.toolkit.bases)
+            if member.model:
+                refit_frames(member.track, doubtful_frames(member.track), member.model, self.store)
+            self.progress("Learning people", done, len(members))
+
+    def update(self, retrain: bool) -> None:
+        """Step 4: teach each detector the newly fitted faces, then search and fit what is still open."""
+        searchers = [member for member in self.cast.members if member.detector and member.model]
+        for member in searchers:
+            assert member.detector
+            if not (gaps := list(gaps_of(member.track, self.video))):
+                continue
+            if retrain:
+                self._train_detector(member)
+            else:
+                fitted = [frame for frame, seen in sorted(member.track.items()) if seen.step == Step.MODEL]
+                examples = examples_of(member.track, fitted, _UPDATE_EXAMPLES, self.store)
+                update(member.detector, examples, scenes_near(gaps, member.track, self.frames)[::3])
+        self.search_gaps("Closing gaps", searchers, self._fit_near)
+
+    def search_gaps(self, stage: str, members: list[Member], look: Callable[[Member, int, int], bool]) -> None:
+        """Everybody's gaps in order of time, so that the video is decoded about once."""
+        gaps: list[tuple[Gap, Member]] = [
+            (gap, member) for member in members for gap in gaps_of(member.track, self.video)
+        ]
+        for done, (gap, member) in enumerate(sorted(gaps, key=lambda item: item[0].frames.start), 1):
+            search_gap(gap, partial(look, member))
+            self.progress(stage, done, len(gaps))
+
+    def fit_from(self, member: Member, frame: Frame, start: Floats, step: Step) -> bool:
+        """Fit the person's model from rough points, and keep the face if it passes the failure check."""
+        assert member.model
+        face = self._model_fit(member.model, frame, start)
+        return face is not None and self._keep(member, frame, face, step)
+
+    def _train_detector(self, member: Member) -> None:
+        others = [other.track for other in self.cast.established if other is not member]
+        scenes = scenes_near(list(gaps_of(member.track, self.video)), member.track, self.frames)
+        member.detector = train_detector(member.track, others, scenes, self.store)
+
+    def _detect_near(self, member: Member, index: int, known: int) -> bool:
+        assert member.detector
+        frame = self.frames.get(index, index - known)
+        return self._accept_hit(
+            member, frame, search_near(member.detector, frame, member.track[known].window, abs(index - known))
+        )
+
+    def _accept_hit(self, member: Member, frame: Frame, hit: Hit | None) -> bool:
+        if hit is None or hit.score < _DETECTED:
+            return False
+        fit = self.toolkit.fitter.refine(frame, hit.points)
+        return self._keep(member, frame, fit.face, Step.DETECTOR)
+
+    def _fit_near(self, member: Member, index: int, known: int) -> bool:
+        assert member.detector
+        frame, last = self.frames.get(index, index - known), self.store.face(member.track[known].slot)
+        if abs(index - known) == 1 and self.fit_from(member, frame, _carried(last, frame), Step.UPDATE):
+            return True
+        hit = search_near(member.detector, frame, face_window(last.points), abs(index - known))
+        return hit.score > _WORTH_FITTING and self.fit_from(member, frame, hit.points, Step.UPDATE)
+
+    def _model_fit(self, model: PersonalModel, frame: Frame, points: Floats) -> Face | None:
+        for _ in range(2):  # the second time in a crop that the first has aligned
+            window = face_window(points)
+            face, likeness = model.refit(
+                Face(window, frame.grey(window, CROP_SIZE), points, model.usual_errors), measured=False
+            )
+            points = face.points
+        presence = self.toolkit.fitter.refine_in(face.crop, face.window, points).presence
+        return face if model.passes(likeness, presence) else None
+
+    def _keep(self, member: Member, frame: Frame, face: Face, step: Step) -> bool:
+        if not (
+            face.is_in_view(frame)
+            and member.could_be(frame.index, face.window)
+            and self.cast.claim(frame.index, face.window)
+        ):
+            return False
+        member.track[frame.index] = self.store.add(face, step)
+        return True
+
+
+def _carried(last: Face, frame: Frame) -> Floats:
+    """The neighbouring frame's points, moved as the face has."""
+    moved = flow.locate(last.crop, last.window, last.points, frame).moved
+    return as_points((as_complex(last.points) - last.window.centre) * (moved.side / last.window.side) + moved.centre)

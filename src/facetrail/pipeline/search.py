@@ -1,0 +1,89 @@
+"""Train a person's detector on what the video shows, and look for them with it."""
+
+import cmath
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from facetrail.arrays import Floats, Pixels
+from facetrail.faces import FaceStore, Track
+from facetrail.personal.detector.mixture import Hit, PersonDetector, View
+from facetrail.personal.detector.training import Scene, train_from_shapes
+from facetrail.personal.learning import learnable_frames, spread
+from facetrail.pipeline.frame_cache import FrameCache
+from facetrail.pipeline.gaps import Gap
+from facetrail.shape.crop import face_window
+from facetrail.shape.geometry import Window
+from facetrail.video.frame import Frame
+
+_EXAMPLES, _STRANGERS, _SCENE_FRAMES, _SCENES = 32, 24, 4, 18
+_SCENE_SIDES = 3.0
+_LEVEL = 2 ** (1 / 5)  # five pyramid levels an octave
+_ROLL = cmath.exp(0.3j)
+_CERTAIN = 0.5
+_WIDEST = 12.0  # faces across the frame; a smaller face is too costly to search for everywhere
+
+
+def train_detector(track: Track, others: list[Track], scenes: list[Scene], store: FaceStore) -> PersonDetector:
+    strangers: list[Pixels] = []
+    for other in others[:_STRANGERS]:
+        strangers += [
+            crop
+            for crop, _ in examples_of(other, learnable_frames(other), max(_STRANGERS // len(others) // 2, 1), store)
+        ]
+    return train_from_shapes(examples_of(track, learnable_frames(track), _EXAMPLES, store), scenes, strangers)
+
+
+def examples_of(track: Track, frames: list[int], count: int, store: FaceStore) -> list[tuple[Pixels, Floats]]:
+    return [store.face(track[frame].slot).aligned() for frame in spread(frames, track, count)]
+
+
+def scenes_near(gaps: list[Gap], track: Track, frames: FrameCache) -> list[Scene]:
+    """Background from the ends of gaps. There the person's place is known, and the frames are needed anyway."""
+    ends = [gap.frames.start - 1 if gap.seen_before else gap.frames.stop for gap in gaps] or [max(track)]
+    chosen = ends[:: math.ceil(len(ends) / _SCENE_FRAMES)]
+    return scenes_around([(frames.get(end), track[end].window) for end in chosen])
+
+
+def scenes_around(sightings: list[tuple[Frame, Window]]) -> list[Scene]:
+    """Half of them around the face, where a search will look first, and half anywhere."""
+    random, scenes = np.random.default_rng(0), []
+    for number in range(_SCENES):
+        frame, person = sightings[number % len(sightings)]
+        anywhere = complex(random.uniform(0, frame.width), random.uniform(0, frame.height))
+        nearby = person.centre + person.side * complex(*random.normal(0, 0.7, 2))
+        side = person.side * cmath.exp(complex(random.uniform(-1.2, 0.3), random.normal(0, 0.3)))
+        scenes.append(
+            Scene(View.around(frame, Window(nearby if 2 * number < _SCENES else anywhere, side), _SCENE_SIDES), person)
+        )
+    return scenes
+
+
+def search_near(detector: PersonDetector, frame: Frame, last: Window, distance: int) -> Hit:
+    """Around where the person was `distance` frames away: the longer ago, the wider in place, scale and roll."""
+    reach = 1 if distance < 5 else 2
+    changes = [
+        1,
+        *(change**power for size in range(1, reach + 1) for change in (_LEVEL, _ROLL) for power in (size, -size)),
+    ]
+    return detector.search(frame, map(last.scaled, changes), min(2.5 + 0.25 * distance, 4.5), _CERTAIN)
+
+
+def search_everywhere(detector: PersonDetector, frame: Frame, track: Track) -> Hit | None:
+    """The whole frame, coarsely, at the sizes and the roll that the person shows elsewhere; then closely."""
+    hits = [
+        detector.search(frame, [face], max(frame.width, frame.height) / abs(face.side), math.inf)
+        for face in _usual_windows(frame, track)
+    ]
+    best = max(hits, key=lambda hit: hit.score, default=None)
+    return best and search_near(detector, frame, face_window(best.points), 1)
+
+
+def _usual_windows(frame: Frame, track: Track) -> Iterator[Window]:
+    sides = np.array([seen.window.side for seen in list(track.values())[:: len(track) // 200 + 1]])
+    smallest, largest = np.quantile(abs(sides), [0.1, 0.9]).tolist()
+    size, heading = largest * _LEVEL, cmath.exp(1j * cmath.phase((sides / abs(sides)).sum()))
+    while size >= max(smallest / _LEVEL**2, max(frame.width, frame.height) / _WIDEST):
+        yield Window(complex(frame.width, frame.height) / 2, size * heading)
+        size /= _LEVEL**2
