@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from facetrail.arrays import Integers
+from facetrail.arrays import Floats, Integers
 from facetrail.result import ROW_ARRAYS, Person, Step
 from facetrail.shape.markup import POINT_COUNT
 
@@ -16,7 +17,7 @@ NOTHING = -1
 def blank_faces(frames: Integers) -> Person:
     """Faces of which nothing is known yet."""
 
-    def unknown(*shape: int) -> Integers:
+    def unknown(*shape: int) -> Floats:
         return np.full((len(frames), *shape), np.nan, np.float32)
 
     return Person(
@@ -35,10 +36,10 @@ NO_FACES = blank_faces(np.arange(0))
 
 
 def join_faces(tables: Sequence[Person]) -> Person:
-    return replace(
-        NO_FACES,
-        **{name: np.concatenate([getattr(table, name) for table in (NO_FACES, *tables)]) for name in ROW_ARRAYS},
-    )
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(table, name) for table in (NO_FACES, *tables)]) for name in ROW_ARRAYS
+    }
+    return replace(NO_FACES, **arrays)
 
 
 def put_faces(table: Person, rows: Integers, faces: Person) -> None:

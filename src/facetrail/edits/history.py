@@ -81,7 +81,7 @@ def _anchors(edit: Edit, person: int, state: State) -> Floats:
         if isinstance(edit, Absent) and (inside := (frames >= edit.start) & (frames < edit.stop)).any():
             frames = frames[inside]
         frames = np.union1d(frames[:: len(frames) // _ANCHORS_OF_A_PERSON + 1], frames[-1:])
-    return np.c_[frames, state.person(person, frames).boxes.astype(np.float64).round(1)]
+    return np.column_stack([frames, state.person(person, frames).boxes.astype(np.float64).round(1)])
 
 
 def _matches(anchors: Floats, state: State, least_share: float = 0.5) -> list[int]:

@@ -1,6 +1,7 @@
 """Who has which face, after some edits. It holds row numbers and not faces, so that replaying is quick."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from facetrail.result import Person, Result, Step
 from facetrail.shape.geometry import bounding_box
 from facetrail.shape.pose import head_pose
 
+_BLOCK = 4096  # faces copied at a time
 _UNSEEN_CONFIDENCE = 0.5  # of a point that neither the user nor a fit has placed
 
 
@@ -111,12 +113,12 @@ class State:
 
     def person(self, person: int, frames: Integers | None = None) -> Person:
         """The person's faces as they stand; only those in these rising `frames`, if given."""
-        track = self.tracks[person]
+        track = self.tracks.get(person, Track())
         frames = track.frames if frames is None else frames
         rows = track.rows_at(frames)
-        corrected = np.isin(frames, list(track.corrections))
-        present = corrected | (rows != NOTHING)
-        frames, rows, corrected = frames[present], rows[present], np.flatnonzero(corrected[present])
+        is_corrected = np.isin(frames, list(track.corrections))
+        present = is_corrected | (rows != NOTHING)
+        frames, rows, corrected = frames[present], rows[present], np.flatnonzero(is_corrected[present])
         corrections = [track.corrections[frame] for frame in frames[corrected].tolist()]
         refitted = np.array(
             [
@@ -131,8 +133,44 @@ class State:
             put_faces(faces, corrected, self._corrected(faces.take(corrected), corrections, refitted != NOTHING))
         return replace(faces, id=person, name=track.name, portrait=track.portrait)
 
+    def uncorrected(self, person: int, frames: Integers) -> Person:
+        """The faces that lie under the corrections, one for each of these frames; blank where there is none."""
+        return self._gather(frames, self.tracks[person].rows_at(frames))
+
+    def points_at(self, person: int, frames: Integers) -> Floats:
+        """(n, 68, 2) for these rising frames, NaN where the person has none."""
+        faces, points = self.person(person, frames), blank_faces(frames).points
+        points[np.searchsorted(frames, faces.frames)] = faces.points
+        return points
+
+    def confidence(self, person: int) -> Floats:
+        """For each of the track's frames: 1 where corrected, and NaN where there is only a box. This is cheap."""
+        track = self.tracks[person]
+        frames = track.frames
+        confidence = np.ones(len(frames), np.float32)
+        for chosen, table, rows in self._sources(track.rows_at(frames)):
+            confidence[chosen] = np.where(np.isnan(table.points[rows, 0, 0]), np.nan, table.confidence[rows])
+        confidence[np.searchsorted(frames, list(track.corrections))] = 1
+        return confidence
+
+    def best_frame(self, person: int) -> int:
+        """The frame in which the person was tracked with most confidence."""
+        track = self.tracks[person]
+        tracked = track.rows < len(self._refitted)
+        if not tracked.any():
+            return int(track.frames[0])
+        return int(track.found[tracked][self._faces.confidence[track.rows[tracked]].argmax()])
+
     def _gather(self, frames: Integers, rows: Integers) -> Person:
-        count, faces = len(self._refitted), blank_faces(frames)
+        faces = blank_faces(frames)
+        for chosen, table, table_rows in self._sources(rows):
+            for start in range(0, len(chosen), _BLOCK):
+                put_faces(faces, chosen[start : start + _BLOCK], table.take(table_rows[start : start + _BLOCK]))
+        return faces
+
+    def _sources(self, rows: Integers) -> Iterator[tuple[Integers, Person, Integers]]:
+        """For the tracked faces and the refit's: which of `rows` it has, the table, and their rows in it."""
+        count = len(self._refitted)
         in_refit = np.where(rows >= count, rows - count, NOTHING)
         tracked = (rows != NOTHING) & (rows < count)
         in_refit[tracked] = self._refitted[rows[tracked]]
@@ -140,8 +178,7 @@ class State:
             (self._faces, rows, tracked & (in_refit == NOTHING)),
             (self.refit.faces, in_refit, in_refit != NOTHING),
         ):
-            put_faces(faces, np.flatnonzero(chosen), table.take(table_rows[chosen]))
-        return faces
+            yield np.flatnonzero(chosen), table, table_rows[chosen]
 
     def _corrected(self, faces: Person, corrections: list[Correction], refitted: Mask) -> Person:
         _, given, pinned, hidden = map(np.array, zip(*corrections, strict=True))

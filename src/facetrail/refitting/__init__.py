@@ -1,0 +1,43 @@
+"""Refit: what a user corrected in a few frames carries to the rest (section 3.4 of Chrysos et al.).
+
+It always starts from the tracked faces and the edits, never from an earlier refit, so refitting twice changes nothing.
+"""
+
+from os import PathLike
+from pathlib import Path
+
+from facetrail.footage import open_footage
+from facetrail.refitting.importing import read_corrections
+from facetrail.refitting.steps import make_refit
+from facetrail.result import Result
+from facetrail.settings import Progress, no_progress
+from facetrail.store import ResultFile
+from facetrail.store.file import Snapshot
+
+
+def refit(
+    result: str | PathLike[str],
+    corrections: str | PathLike[str] | None = None,
+    *,
+    video: str | PathLike[str] | None = None,
+    models: str | PathLike[str] | None = None,
+    progress: Progress = no_progress,
+) -> Result:
+    """Learn from the corrections in a result file, refit the people who have any, and update the file.
+
+    Those in the file or folder `corrections` are stored first. `video` says where the video has moved to.
+    """
+    file = ResultFile(result, video)
+    file.verify()
+    snapshot = file.read()
+    open_footage(snapshot.tracked)
+    if video is not None:
+        file.remember_video()
+    if corrections is not None and (edits := read_corrections(Path(corrections), snapshot.replay(snapshot.refit))):
+        file.edit(edits, snapshot.head.revision)
+    return refit_file(file, None if models is None else Path(models), progress).state.result()
+
+
+def refit_file(file: ResultFile, models: Path | None, progress: Progress) -> Snapshot:
+    snapshot = file.read()
+    return file.store_refit(make_refit(snapshot.replay(), models, progress), snapshot)

@@ -1,0 +1,100 @@
+"""Step 3 again: the person's landmark model is trained on their corrections, and fitted to their other frames.
+
+The model is exact where the face looks as it did in a corrected frame, and unsure elsewhere. So each point of its
+fit is weighed against the guess that it started from, by how well the patch there matches.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from facetrail.arrays import Complexes, Floats
+from facetrail.faces import Face, FaceStore, Track
+from facetrail.personal.generic_bases import GenericBases
+from facetrail.personal.landmarks import LandmarkModel
+from facetrail.result import Step
+from facetrail.shape.crop import CROP_SIZE
+from facetrail.shape.geometry import as_complex, as_points
+from facetrail.shape.markup import LOWER_INNER_LIP, LOWER_LIDS, UPPER_INNER_LIP, UPPER_LIDS
+
+_NEAR_EXAMPLES, _FAR_EXAMPLES = 24, 8
+_START_SLACK = 3.0
+_LEFT_AFTER_LESSONS = 0.5  # of a tracked point's error
+_EXACT_LIKENESS, _EXACT_ERROR, _ERROR_BY_UNLIKENESS = 0.97, 0.25, 6.0  # errors in crop pixels
+_KEY_STRIDE = 3
+_CALM = 0.35  # crop pixels by which two key frames' moves may differ, for those between to be interpolated
+_SURE, _UNSURE = 1.25, 1.75  # times the person's usual doubt
+_OPENINGS = [
+    *((LOWER_LIDS[eye], UPPER_LIDS[eye], UPPER_LIDS[eye]) for eye in (slice(0, 2), slice(2, 4))),
+    (UPPER_INNER_LIP, LOWER_INNER_LIP, [*range(55, 60), *LOWER_INNER_LIP]),
+]
+"""The side of an opening that stays, the side that moves, and all the points that move with it."""
+
+
+class _Change(NamedTuple):
+    moves: Complexes
+    """(68,) in crop pixels."""
+    errors: Floats
+
+
+@dataclass(frozen=True)
+class _Fitter:
+    model: LandmarkModel
+    usual_doubt: float
+
+    def change(self, face: Face) -> _Change:
+        start, doubt = face.window.to_crop(face.points, CROP_SIZE), face.doubt / self.usual_doubt
+        start_errors = face.errors * max(doubt, 1) ** 2
+        fit = self.model.fit(face.crop, start, _START_SLACK * start_errors)
+        unlikeness = np.maximum(_EXACT_LIKENESS - (fit.part_likeness + fit.likeness) / 2, 0)
+        errors = _EXACT_ERROR + _ERROR_BY_UNLIKENESS * unlikeness
+        share = 1 / (1 + (errors / (_LEFT_AFTER_LESSONS * start_errors)) ** 2)
+        moves = share * as_complex(fit.points - start)
+        # A few examples show neither a blink nor all of speech, so a well-tracked face keeps its openings.
+        kept = np.clip((_UNSURE - doubt) / (_UNSURE - _SURE), 0, 1)
+        for staying, moving, along in _OPENINGS:
+            moves[along] -= 1j * kept * (moves[moving] - moves[staying]).imag.mean()
+        return _Change(moves, errors * np.sqrt(share))
+
+
+def refit_faces(track: Track, store: FaceStore, generic: GenericBases) -> Iterator[int]:
+    """Revise the track's faces in the store, and yield each frame that is done.
+
+    A long video gets a model for each stretch, from the corrections in it and a few from all over.
+    """
+    corrected = [frame for frame, seen in track.items() if seen.step == Step.CORRECTED]
+    others = np.array([frame for frame, seen in track.items() if seen.step != Step.CORRECTED])
+    if not len(others):
+        return
+    usual_doubt = float(np.quantile([track[frame].doubt for frame in others], 0.2))
+    groups = np.array_split(corrected, (len(corrected) - 1) // _NEAR_EXAMPLES + 1)
+    borders = np.searchsorted(others, [(earlier[-1] + later[0]) / 2 for earlier, later in pairwise(groups)])
+    for group, stretch in zip(groups, np.split(others, borders), strict=True):
+        if len(stretch):
+            frames = sorted({*group.tolist(), *corrected[:: len(corrected) // _FAR_EXAMPLES + 1]})
+            model = LandmarkModel.learn([store.face(track[frame].slot).aligned() for frame in frames], generic)
+            yield from _refit_stretch(stretch.tolist(), track, store, _Fitter(model, usual_doubt))
+
+
+def _refit_stretch(frames: Sequence[int], track: Track, store: FaceStore, fitter: _Fitter) -> Iterator[int]:
+    def revise(frame: int, change: _Change | None = None) -> _Change:
+        face = store.face(track[frame].slot)
+        change = change or fitter.change(face)
+        store.revise(
+            track[frame].slot, face.points + as_points(change.moves * face.window.side / CROP_SIZE), change.errors
+        )
+        return change
+
+    later = revise(frames[0])
+    yield frames[0]
+    for first, last in pairwise([*range(0, len(frames) - 1, _KEY_STRIDE), len(frames) - 1]):
+        earlier, later = later, revise(frames[last])
+        calm = frames[last] - frames[first] == last - first and abs(later.moves - earlier.moves).mean() < _CALM
+        for row in range(first + 1, last):
+            share = (row - first) / (last - first)
+            between = _Change(*(one + share * (other - one) for one, other in zip(earlier, later, strict=True)))
+            revise(frames[row], between if calm else None)
+        yield from frames[first + 1 : last + 1]

@@ -1,0 +1,59 @@
+"""Carry corrections into the frames around them where the person was missed, or tracked in the wrong place."""
+
+import numpy as np
+
+from facetrail.arrays import Floats
+from facetrail.edits.state import State
+from facetrail.generic.fitter import GenericFitter
+from facetrail.refitting.draft import Draft, Guess, differ
+from facetrail.refitting.missed import follow_face, frames_from
+from facetrail.result import Step
+from facetrail.shape.crop import face_window
+from facetrail.video.frame import grid_to_view
+from facetrail.video.source import FrameReader
+
+
+def grow(
+    drafts: dict[int, Draft], person: int, seed: int, state: State, reader: FrameReader, fitter: GenericFitter
+) -> None:
+    """Follow the face both ways from the corrected frame `seed`, for as long as that adds something."""
+    draft = drafts[person]
+    for direction in (-1, 1):
+        stop = _barrier(draft, state, seed, direction)
+        if seed + direction == stop or (seed + direction in draft.guesses and seed not in draft.slipped):
+            continue
+        first = reader.frame(seed)
+        faces = follow_face(first, draft.guesses[seed].points, frames_from(reader, first, stop), fitter)
+        for frame, face in zip(range(seed + direction, stop, direction), faces, strict=False):
+            known = draft.guesses.get(frame)
+            if known and (frame in draft.followed or not differ(known.points, face.points)):
+                break
+            if _is_taken(face.points, frame, person, state, drafts):
+                break
+            draft.guesses[frame] = Guess(face.points, face.errors, Step.UPDATE)
+            draft.followed[frame] = draft.corrections[seed].key
+
+
+def _barrier(draft: Draft, state: State, seed: int, direction: int) -> int:
+    """The nearest frame that cannot be reached: beyond a cut or the video, marked absent, or corrected itself."""
+    video = state.tracked.video
+    absent = [span for span in state.tracks[draft.person].absent if seed not in span]  # a later correction overrules
+    if direction > 0:
+        ends = [video.frames.stop, *video.cuts, *(span.start for span in absent), *draft.corrections]
+        return min(frame for frame in ends if frame > seed)
+    starts = [video.frames.start, *video.cuts, *(span.stop for span in absent)]
+    return max(frame for frame in (*(start - 1 for start in starts), *draft.corrections) if frame < seed)
+
+
+def _is_taken(points: Floats, frame: int, person: int, state: State, drafts: dict[int, Draft]) -> bool:
+    """Whether someone else has this very face."""
+    video = state.tracked.video
+    for other in set(state.ids) - {person}:
+        if other in drafts:
+            theirs = [guess.points] if (guess := drafts[other].guesses.get(frame)) else []
+        else:
+            faces = state.person(other, np.array([frame]))
+            theirs = list(grid_to_view(faces.points[faces.has_points], video.pixel_aspects[frame - video.first_frame]))
+        if any(face_window(one).coincides(face_window(points)) for one in theirs):
+            return True
+    return False

@@ -1,0 +1,96 @@
+"""Corrections from files: each goes to the person whom it overlaps."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from facetrail.arrays import Floats, Mask
+from facetrail.edits.kinds import Correct
+from facetrail.edits.state import State
+from facetrail.errors import FormatError, InputError
+from facetrail.formats.readers import read_annotations
+from facetrail.outputs import RESULT_ENDING
+from facetrail.refitting.completion import complete_face, mean_face, mean_face_in
+from facetrail.shape.geometry import as_complex, as_points, bounding_box, fit_similarity
+from facetrail.shape.markup import POINT_COUNT
+from facetrail.store import ResultFile
+
+_FARTHEST = 0.5  # face sizes between the given points and a person's
+_NEARBY_SECONDS = 2.0
+
+
+def read_corrections(path: Path, state: State) -> list[Correct]:
+    """The edits that bring in what `path` holds, without those that are stored already. They are applied to `state`."""
+    marked, frames = list(_marked_faces(path)), state.tracked.video.frames
+    if not marked:
+        raise FormatError(f"{path}: it gives no points")
+    for frame, _, _ in marked:
+        if frame not in frames:
+            raise InputError(
+                f"{path}: frame {frame + 1} is not among the tracked frames, {frames.start + 1} to {frames.stop}"
+            )
+    edits, taken = [], set()
+    for frame, given, hidden in marked:
+        free = [person for person in state.ids if (frame, person) not in taken]
+        person, start = _owner(state, free, frame, given) or (state.next_id, _mean_face_at(given, path, frame))
+        taken.add((frame, person))
+        if edit := _as_edit(state, Correct(person, frame, start), given, hidden):
+            try:
+                edit.check(state)
+            except InputError as error:
+                raise InputError(f"{path}: {error}") from error
+            edit.apply(state, key=0)
+            edits.append(edit)
+    return edits
+
+
+def _marked_faces(path: Path) -> Iterator[tuple[int, Floats, Mask]]:
+    """Frames, their (68, 2) points with NaN for those not given, and which points are hidden."""
+    if path.suffix.lower() == RESULT_ENDING:
+        for track in ResultFile(path).read().state.tracks.values():
+            for frame, (_, points, pinned, hidden) in sorted(track.corrections.items()):
+                yield frame, np.where(pinned[:, None] | ~pinned.any(), points, np.nan), hidden
+    else:
+        annotations = read_annotations(path)
+        for row in np.flatnonzero(annotations.has_points):
+            yield int(annotations.frames[row]), annotations.points[row], np.zeros(POINT_COUNT, bool)
+
+
+def _owner(state: State, people: list[int], frame: int, given: Floats) -> tuple[int, Floats] | None:
+    """The person who is at these points, and their points. Failing that, one who was there a moment ago, or will be."""
+    known, options = np.isfinite(given[:, 0]), []
+    for person in people:
+        frames = state.tracks[person].frames
+        nearest = frames[[abs(frames - frame).argmin()]]
+        face, apart = state.person(person, nearest), abs(int(nearest[0]) - frame) / state.tracked.video.fps
+        points = face.points[0] if face.has_points[0] else mean_face_in(face.boxes[0])
+        distance = np.linalg.norm(points - given, axis=1)[known].mean() / bounding_box(points)[2:].max()
+        alone = len(state.ids) == 1 and apart > 0  # the only person, in a frame where they were missed
+        if alone or (distance < _FARTHEST * (3 if apart else 1) and apart <= _NEARBY_SECONDS):
+            options.append((apart > 0, distance, person, points))
+    return min(options, key=lambda option: option[:3])[2:] if options else None
+
+
+def _mean_face_at(given: Floats, path: Path, frame: int) -> Floats:
+    known = np.isfinite(given[:, 0])
+    if known.sum() < 3:
+        raise InputError(
+            f"{path}: the points of frame {frame + 1} are on nobody's face, and too few to place a new one"
+        )
+    turn, shift = fit_similarity(as_complex(mean_face()[known]), as_complex(given[known]))
+    return as_points(turn * as_complex(mean_face()) + shift)
+
+
+def _as_edit(state: State, start: Correct, given: Floats, hidden: Mask) -> Correct | None:
+    """Points that were pinned in that frame before, and are not given now, stay."""
+    known = np.isfinite(given[:, 0])
+    if start.person in state.tracks and (old := state.tracks[start.person].corrections.get(start.frame)):
+        if old.pinned[known].all() and np.array_equal(old.points[known], given[known]) and old.hidden[hidden].all():
+            return None
+        given = np.where((old.pinned & ~known)[:, None], old.points, given)
+        known, hidden = known | old.pinned, hidden | (old.hidden & ~known)
+    points = complete_face(state, start.person, start.points, given)
+    pinned, hidden_points = (tuple(np.flatnonzero(mask).tolist()) for mask in (known, hidden))
+    return replace(start, points=points, pinned=pinned, hidden=hidden_points)

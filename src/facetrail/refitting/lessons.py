@@ -1,0 +1,86 @@
+"""What corrections say about a person's other frames, before any picture is looked at.
+
+Most of a generic fit's error is an offset in the face's own frame that is the same all through the video, or
+varies smoothly with pose and expression. Each point's offset is a Bayesian regression on those. What is left at a
+correction belongs to that moment, and fades over the frames around it.
+"""
+
+import numpy as np
+
+from facetrail.arrays import Complexes, Floats, Integers, Mask
+from facetrail.shape.crop import CROP_SIZE, face_axes
+from facetrail.shape.geometry import as_complex, as_points
+from facetrail.shape.markup import GROUPS, POINT_COUNT, eye_opening, mouth_opening
+from facetrail.temporal import solve_chain
+
+# Expected sizes, in crop pixels, of the parts of an offset.
+_STEADY, _WITH_POSE, _WITH_EXPRESSION, _OF_THE_MOMENT = 6.0, 0.7, 0.7, 0.35
+_FADING_FRAMES = 5.0
+_ROUNDS = 12
+_BUMPS = np.arange(-3, 4)
+_BLOCK = 4000
+
+_EYES = np.isin(np.arange(POINT_COUNT), [*GROUPS["right_eye"], *GROUPS["left_eye"]])
+_LIPS_AND_CHIN = np.isin(np.arange(POINT_COUNT), [*GROUPS["mouth"], *range(5, 12)])
+_PRIORS = np.c_[
+    np.full(POINT_COUNT, _STEADY),
+    np.full((POINT_COUNT, 2 * len(_BUMPS)), _WITH_POSE),
+    np.outer(_WITH_EXPRESSION * _LIPS_AND_CHIN, np.ones(len(_BUMPS))),
+    np.outer(_WITH_EXPRESSION * _EYES, np.ones(len(_BUMPS))),
+]
+"""(68, terms) which terms each point's offset has, and how large: a blink must not move the jaw."""
+
+
+def attitudes(points: Floats, pose: Floats) -> Floats:
+    """(n, 4) yaw, pitch, and the opening of mouth and eyes, in units within which a face looks much the same."""
+    openings = np.stack([mouth_opening(points) / 0.12 - 2, eye_opening(points) / 0.05 - 2], 1)
+    return np.nan_to_num(np.hstack([pose[:, [4, 3]] / np.radians([20, 15]), openings])).clip(_BUMPS[0], _BUMPS[-1])
+
+
+def taught(points: Floats, attitude: Floats, follows: Mask, rows: Integers, given: Floats, weights: Floats) -> Floats:
+    """(n, 68, 2) `points`, moved as the `given` (m, 68, 2) points of some `rows` teach.
+
+    `weights` (m, 68) is 1 for a pinned point and 0 for one that teaches nothing. `follows` says which faces come
+    straight after the one before.
+    """
+    pixel = face_axes(points)[1][:, None] / CROP_SIZE
+    offsets = (as_complex(given) - as_complex(points[rows])) / pixel[rows]
+    terms = _terms(attitude)
+    moves = terms @ _regress(terms[rows], offsets, weights).T.astype(np.complex64)
+    _add_fading(moves, follows, rows, offsets - moves[rows], weights)
+    moves *= pixel
+    return points + as_points(moves)
+
+
+def _terms(attitude: Floats) -> Floats:
+    bumps = np.exp(-((attitude[..., None] - _BUMPS) ** 2) / 2).reshape(len(attitude), -1)
+    return np.column_stack([np.ones(len(attitude)), bumps]).astype(np.float32)
+
+
+def _regress(terms: Floats, offsets: Complexes, weights: Floats) -> Complexes:
+    """(68, terms) coefficients. Corrections that the others do not bear out are weighed down, round by round.
+
+    So a few points that are far off teach the whole video, but a whole face that is far off, as when the tracker
+    slipped, does so only if other corrections agree.
+    """
+    misses, scales = abs(offsets) ** 2, _PRIORS[:, :, None] * _PRIORS[:, None, :]
+    products = (terms[:, :, None] * terms[:, None, :]).reshape(len(terms), -1).astype(np.float64)
+    for _ in range(_ROUNDS):
+        trust = weights / (_OF_THE_MOMENT**2 + 4 * np.median(misses, 1, keepdims=True) + misses / 4)
+        system = (trust.T @ products).reshape(scales.shape) * scales + np.eye(terms.shape[1])
+        coefficients = _PRIORS * np.linalg.solve(system, (_PRIORS * ((trust * offsets).T @ terms))[..., None])[..., 0]
+        misses = abs(offsets - terms @ coefficients.T) ** 2
+    return np.asarray(coefficients)
+
+
+def _add_fading(moves: Complexes, follows: Mask, rows: Integers, rests: Complexes, weights: Floats) -> None:
+    margin = round(10 * _FADING_FRAMES)
+    for start in range(0, len(moves), _BLOCK):
+        span = range(len(moves))[max(start - margin, 0) : start + _BLOCK + margin]
+        inside = (rows >= span.start) & (rows < span.stop)
+        measured, trust = np.zeros((len(span), POINT_COUNT), np.complex128), np.ones((len(span), POINT_COUNT))
+        measured[rows[inside] - span.start] = rests[inside] * (weights[inside] > 0)
+        trust[rows[inside] - span.start] += 1e4 * weights[inside]
+        stiffness = np.outer(follows[span.start : span.stop], np.full(POINT_COUNT, _FADING_FRAMES**2))
+        faded = solve_chain(measured, trust, np.ones(len(span), np.complex128), np.zeros_like(measured), stiffness)
+        moves[start : start + _BLOCK] += faded[start - span.start :][:_BLOCK]

@@ -1,0 +1,73 @@
+"""The frames most worth correcting: doubtful ones, each unlike those that are corrected or come before it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facetrail.arrays import Floats, Integers
+from facetrail.edits.state import State, Track
+from facetrail.refitting.lessons import attitudes
+
+_CANDIDATES = 2000
+_FRAMES_A_LOOK = 25
+_SHORTEST, _LONGEST = 12, 200
+_REACH = 8.0  # frames over which a correction mends its neighbours
+_SHARE_BY_LIKENESS = 0.3  # of a frame's doubt, that a correction far away but alike in pose and expression removes
+_LEAST_DOUBT = 0.02
+_GAP_FRAMES = 10  # missing frames beside a face that count towards the worth of looking there
+_VARIETY = ("turned head", "tilted head", "mouth", "eyes")
+
+
+class Look(NamedTuple):
+    frame: int
+    reason: str
+
+
+def frames_worth_a_look(state: State, person: int) -> list[Look]:
+    """Best first. Each is the frame whose correction would remove the most doubt that the earlier ones leave."""
+    track, video = state.track(person), state.tracked.video
+    all_frames, confidence = track.frames, state.confidence(person)
+    fitted = np.isfinite(confidence)
+    if not fitted.any():
+        return [Look(state.best_frame(person), "no points")]
+    frames, doubt, counts = _candidates(all_frames[fitted], 1 + _LEAST_DOUBT - confidence[fitted])
+    faces = state.person(person, frames)
+    attitude, typical = attitudes(faces.points, faces.pose), np.median(doubt)
+    gaps = _gap_edges(track, all_frames[fitted], video.frames, video.cuts)
+    need = np.r_[counts * doubt**2, np.full(len(gaps), typical**2 * _GAP_FRAMES)]
+    places = np.r_[frames, gaps]
+
+    cover = np.exp(-abs(places[:, None] - places) / _REACH, dtype=np.float32)
+    alike = np.exp(-sum((column[:, None] - column) ** 2 for column in attitude.T.astype(np.float32)) / 2)
+    cover[: len(frames), : len(frames)] = np.maximum(cover[: len(frames), : len(frames)], _SHARE_BY_LIKENESS * alike)
+    corrected = np.array(sorted(track.corrections), np.int64)
+    covered = cover[np.minimum(np.searchsorted(frames, corrected), len(frames) - 1)].max(0, initial=0)
+    open_places, looks = ~np.isin(places, corrected), []
+    for _ in range(min(np.clip(len(all_frames) // _FRAMES_A_LOOK, _SHORTEST, _LONGEST), open_places.sum())):
+        best = int(np.where(open_places, np.maximum(cover - covered, 0) @ need.astype(np.float32), -1).argmax())
+        covered, open_places[best] = np.maximum(covered, cover[best]), False
+        reason = "face missing" if best >= len(frames) else _reason(doubt[best] / typical, attitude, best)
+        looks.append(Look(int(places[best]), reason))
+    return looks
+
+
+def _candidates(frames: Integers, doubt: Floats) -> tuple[Integers, Floats, Integers]:
+    """The most doubtful frame of each stretch, its doubt, and the stretch's length."""
+    stretches = np.array_split(np.arange(len(frames)), min(len(frames), _CANDIDATES))
+    worst = np.array([stretch[doubt[stretch].argmax()] for stretch in stretches])
+    return frames[worst], doubt[worst], np.array([len(stretch) for stretch in stretches])
+
+
+def _gap_edges(track: Track, fitted: Integers, tracked: range, cuts: tuple[int, ...]) -> Integers:
+    """The frames without points that are next to a face, unless a cut or the user explains that."""
+    edges = np.r_[np.setdiff1d(fitted + 1, cuts), np.setdiff1d(fitted, cuts) - 1]
+    edges = np.setdiff1d(edges, [*fitted, tracked.start - 1, tracked.stop])
+    edges = np.array([edge for edge in edges.tolist() if not any(edge in span for span in track.absent)], np.int64)
+    return edges[:: len(edges) // _LONGEST + 1]
+
+
+def _reason(doubt_ratio: float, attitude: Floats, row: int) -> str:
+    unusual = abs(attitude[row] - np.median(attitude, 0))
+    if doubt_ratio > 1.5:
+        return "doubtful fit"
+    return _VARIETY[unusual.argmax()] if unusual.max() > 0.7 else "typical view"

@@ -1,0 +1,98 @@
+"""The order of a refit: the lessons, the missed faces, the person's model, and the solve over time."""
+
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from facetrail.arrays import Integers
+from facetrail.edits.faces import NO_REFIT, NOTHING, Refit, join_faces
+from facetrail.edits.state import State
+from facetrail.errors import OutputError
+from facetrail.faces import Face, FaceStore, Track
+from facetrail.footage import open_footage
+from facetrail.pipeline.assembly import assemble_person
+from facetrail.pipeline.toolkit import Toolkit, load_toolkit
+from facetrail.refitting.draft import Draft, draft_of
+from facetrail.refitting.fitting import refit_faces
+from facetrail.refitting.growing import grow
+from facetrail.result import Person
+from facetrail.settings import Progress, Settings
+from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.video.ahead import read_ahead
+from facetrail.video.source import FrameReader
+
+
+def make_refit(state: State, models: Path | None, progress: Progress) -> Refit:
+    """New faces for everyone who has a correction in `state`, which must be free of earlier refits."""
+    drafts = {person: draft_of(state, person) for person in state.ids if state.tracks[person].corrections}
+    if not drafts:
+        return NO_REFIT
+    trained = state.tracked.settings.get("trained")
+    toolkit = load_toolkit(
+        Settings(models=models, trained=Path(trained) if trained and Path(trained).exists() else None)
+    )
+    try:
+        with tempfile.TemporaryFile() as scratch:
+            people = _refit_people(drafts, state, FaceStore(scratch), toolkit, progress)
+    except OSError as error:
+        raise OutputError(f"{tempfile.gettempdir()}: the scratch file cannot be written: {error.strerror}") from error
+    replaces, seeds = np.concatenate([_origins(drafts[person.id], state, person.frames) for person in people], 1)
+    return Refit(join_faces(people), replaces, seeds, state.signature)
+
+
+def _refit_people(
+    drafts: dict[int, Draft], state: State, store: FaceStore, toolkit: Toolkit, progress: Progress
+) -> list[Person]:
+    video, raw = state.tracked.video, bool(state.tracked.settings.get("raw"))
+    with open_footage(state.tracked).reader(video.timestamps, video.first_frame) as reader:
+        seeds = [(person, frame) for person, draft in drafts.items() for frame in draft.corrections]
+        for done, (person, frame) in enumerate(seeds):
+            progress("Following corrections", done, len(seeds))
+            grow(drafts, person, frame, state, reader, toolkit.fitter)
+        tracks = _cut_crops(drafts, reader, store, progress)
+    people: list[Person] = []
+    fitted = count(len(seeds))
+    for person, track in tracks.items():
+        for _ in refit_faces(track, store, toolkit.bases):
+            progress("Refitting", next(fitted), store.count)
+        progress("Smoothing", len(people), len(tracks))
+        people.append(
+            _no_surer_than_taught(assemble_person(person, track, b"", store, video, raw), drafts[person], state)
+        )
+    return people
+
+
+def _cut_crops(drafts: dict[int, Draft], reader: FrameReader, store: FaceStore, progress: Progress) -> dict[int, Track]:
+    """One pass over the video serves everybody."""
+    wanted = sorted({frame for draft in drafts.values() for frame in draft.guesses})
+    tracks: dict[int, Track] = {person: {} for person in drafts}
+    with closing(read_ahead(map(reader.frame, wanted))) as frames:
+        for done, frame in enumerate(frames):
+            progress("Reading the video", done, len(wanted))
+            for person, draft in drafts.items():
+                if guess := draft.guesses.pop(frame.index, None):
+                    window = face_window(guess.points)
+                    face = Face(window, frame.grey(window, CROP_SIZE), guess.points, guess.errors)
+                    tracks[person][frame.index] = store.add(face, guess.step)
+    return tracks
+
+
+def _no_surer_than_taught(person: Person, draft: Draft, state: State) -> Person:
+    """A point that the user never placed is fitted more steadily now, but may be as far off as it was."""
+    untaught = ~np.any([one.pinned & ~one.hidden for one in draft.corrections.values()], 0)
+    if not untaught.any():
+        return person
+    tracked = state.uncorrected(person.id, person.frames).point_confidence
+    confidence = np.where(untaught, np.fmin(person.point_confidence, tracked), person.point_confidence)
+    return replace(person, point_confidence=confidence, confidence=confidence.mean(1))
+
+
+def _origins(draft: Draft, state: State, frames: Integers) -> Integers:
+    """(2, n) `Refit.replaces` and `Refit.seeds` of the person's refitted faces."""
+    keys = draft.followed | {frame: correction.key for frame, correction in draft.corrections.items()}
+    rows = np.where(np.isin(frames, list(draft.corrections)), NOTHING, state.tracks[draft.person].rows_at(frames))
+    return np.array([rows, np.where(rows == NOTHING, [keys.get(frame, NOTHING) for frame in frames.tolist()], NOTHING)])

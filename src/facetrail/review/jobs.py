@@ -1,0 +1,48 @@
+"""The one piece of work, a refit or an export, that runs in the background."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from facetrail.errors import FacetrailError, InputError
+from facetrail.settings import Progress
+
+
+@dataclass(frozen=True)
+class Job:
+    number: int
+    kind: str
+    running: bool = True
+    stage: str = "Starting"
+    done: int = 0
+    total: int | None = None
+    failed: bool = False
+    message: str = ""
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self.latest: Job | None = None
+        self._lock = threading.Lock()
+
+    def start(self, kind: str, work: Callable[[Progress], str]) -> Job:
+        """`work` returns what to tell the user. Its files appear whole or not at all, so Ctrl-C need not wait."""
+        with self._lock:
+            if self.latest and self.latest.running:
+                raise InputError(f"the {self.latest.kind} is still running")
+            self.latest = job = Job(self.latest.number + 1 if self.latest else 1, kind)
+        threading.Thread(target=self._run, args=(job, work), daemon=True).start()
+        return job
+
+    def _run(self, job: Job, work: Callable[[Progress], str]) -> None:
+        def progress(stage: str, done: int, total: int | None) -> None:
+            self.latest = replace(job, stage=stage, done=done, total=total)
+
+        try:
+            self.latest = replace(job, running=False, message=work(progress))
+        except FacetrailError as error:
+            self.latest = replace(job, running=False, failed=True, message=str(error))
+        except Exception as error:
+            logging.getLogger(__name__).exception("A fault in facetrail stopped the %s", job.kind)
+            self.latest = replace(job, running=False, failed=True, message=f"a fault in facetrail: {error!r}")

@@ -1,0 +1,51 @@
+// The pictures and faces of frames, fetched once and a little ahead of need.
+
+import { get, getPicture } from "./api.js";
+import { video } from "./session.js";
+
+const FRAMES_A_CHUNK = 25;
+const KEPT_CHUNKS = 40;
+const KEPT_PICTURES = Math.max(8, Math.min(64, Math.floor(60e6 / video.pixels)));
+const AHEAD = Math.min(6, KEPT_PICTURES / 2 - 1);
+
+const pictures = new Map();
+const chunks = new Map();
+let lookout = 0;
+
+/** The promise under `key`, made if need be. The least recently used go first, and failures are not kept. */
+function remember(cache, limit, key, make) {
+  const promise = cache.get(key) ?? make();
+  if (!cache.delete(key)) promise.catch(() => cache.delete(key));
+  cache.set(key, promise);
+  if (cache.size > limit) cache.delete(cache.keys().next().value);
+  return promise;
+}
+
+/** What `session.shown` holds, for any frame. */
+export async function loadFrame(frame) {
+  const start = frame - ((frame - video.first) % FRAMES_A_CHUNK);
+  const [picture, chunk] = await Promise.all([
+    remember(pictures, KEPT_PICTURES, frame, () => getPicture(`frames/${frame}`)),
+    remember(chunks, KEPT_CHUNKS, start, () => get(`faces/${start}/${start + FRAMES_A_CHUNK}`)),
+  ]);
+  const faces = chunk.faces.filter((face) => face.frame === frame);
+  return { frame, picture, aspect: chunk.aspects[frame - start], faces };
+}
+
+export function forgetFaces() {
+  chunks.clear();
+}
+
+export function stopLookingAhead() {
+  lookout += 1;
+}
+
+/** One frame at a time, so that a jump never waits behind more than one. */
+export async function lookAhead(frame, stride) {
+  const own = ++lookout;
+  for (let count = 1; count <= AHEAD && own === lookout; count += 1) {
+    const next = frame + count * stride;
+    if (next < video.first || next > video.last) return;
+    await loadFrame(next).catch(() => {}); // the failure is told if that frame is asked for
+  }
+}

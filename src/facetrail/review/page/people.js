@@ -1,0 +1,89 @@
+// The list of people, and the edits of a whole person or a range of frames.
+
+import { ask, choice, field } from "./dialog.js";
+import { byId, counted, element, toast } from "./dom.js";
+import { goTo } from "./player.js";
+import { save } from "./saving.js";
+import { choosePerson, chosenFace, chosenPerson, colourOf, nameOf, session, update, video, watch } from "./session.js";
+
+const editPerson = (kind, details) => save("edits", { edit: { kind, person: session.personId, ...details } });
+
+/** Choose a person, and go to where they are if they are not in this frame. */
+export function visit(id) {
+  choosePerson(id);
+  if (!chosenFace()) goTo(chosenPerson().best);
+}
+
+export function visitNeighbour(direction) {
+  const { people } = session.overview;
+  visit(people.at((people.indexOf(chosenPerson()) + direction) % people.length).id);
+}
+
+export async function rename() {
+  const input = element("input", { name: "name", value: chosenPerson().name, maxLength: video.longestName });
+  input.onfocus = () => input.select();
+  const content = [field("Name", input)];
+  const answer = await ask({ title: `Name ${nameOf(session.personId)}`, content, confirm: "Save" });
+  if (answer) await editPerson("rename", { name: answer.name.replace(/\s+/g, " ").trim() });
+}
+
+export async function merge() {
+  const others = session.overview.people.filter(({ id }) => id !== session.personId);
+  const options = others.map(({ id, first, last }) => [id, `${nameOf(id)}, frames ${first + 1} to ${last + 1}`]);
+  const content = [field("is the same person as", choice("into", options))];
+  const answer = await ask({ title: `Merge ${nameOf(session.personId)}`, content, confirm: "Merge" });
+  if (answer && (await editPerson("merge", { into: Number(answer.into) }))) choosePerson(Number(answer.into));
+}
+
+export async function split() {
+  const [{ frame }, { nextId }] = [session.shown, session.overview];
+  if (!(await editPerson("split", { frame }))) return;
+  choosePerson(nextId);
+  toast(`From frame ${frame + 1} on, this is now ${nameOf(nextId)}.`);
+}
+
+export async function remove() {
+  const text = `Their ${counted(chosenPerson().faces, "face")} will be left out of the result. Undo brings them back.`;
+  if (await ask({ title: `Delete ${nameOf(session.personId)}?`, text, confirm: "Delete" })) await editPerson("delete");
+}
+
+/** Put one end of the range at this frame. */
+export function markRange(end) {
+  const { frame } = session.shown;
+  const [first, last] = session.range ?? [frame, frame];
+  update({ range: end === "first" ? [frame, Math.max(last, frame)] : [Math.min(first, frame), frame] });
+}
+
+export async function markAbsent() {
+  const [first, last] = session.range ?? [session.shown.frame, session.shown.frame];
+  const name = nameOf(session.personId);
+  if (!(await editPerson("absent", { start: first, stop: last + 1 }))) return;
+  update({ range: null });
+  toast(`${name} is marked absent in ${first === last ? `frame ${first + 1}` : `frames ${first + 1} to ${last + 1}`}.`);
+}
+
+const portraits = new Map(); // kept, so that they do not blink at every edit
+
+function row({ id, faces, corrected, best }) {
+  const src = `api/portraits/${id}?${session.overview.tracking}-${best}`;
+  if (!portraits.has(src)) portraits.set(src, element("img", { src, alt: "", loading: "lazy", draggable: false }));
+  const facts = `${counted(faces, "frame")}${corrected.length ? ` · ${corrected.length} corrected` : ""}`;
+  const text = element("div", {}, element("b", {}, nameOf(id)), element("small", {}, facts));
+  const properties = { title: `${nameOf(id)} (face_id ${id})`, ariaCurrent: id === session.personId };
+  const node = element("li", { ...properties, onclick: () => visit(id) }, portraits.get(src), text);
+  node.style.setProperty("--person", colourOf(id));
+  return node;
+}
+
+watch(["overview", "personId"], () => {
+  const { people } = session.overview;
+  const empty = element("li", { className: "empty" }, "Nobody was found. Add a face by drawing a box around it.");
+  byId("people").replaceChildren(...(people.length ? people.map(row) : [empty]));
+  byId("people").querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
+  byId("people-count").textContent = people.length;
+});
+
+watch(["range"], () => {
+  const [first, last] = session.range ?? [];
+  byId("range").textContent = session.range ? `Range ${first + 1} to ${last + 1}` : "";
+});
