@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 
 from facetrail.demo.clip import FPS, FRAMES, cast_at
@@ -12,7 +10,7 @@ def test_the_demo_follows_both_people_through_the_trouble(tmp_path, monkeypatch,
     monkeypatch.chdir(tmp_path)
     assert command("demo").code == 0
     endings = (".csv", ".facetrail", ".mp4", ".overlay.mp4", ".report.html")
-    assert sorted(os.listdir("facetrail-demo")) == [f"demo{ending}" for ending in endings]
+    assert sorted(path.name for path in tmp_path.glob("facetrail-demo/*")) == [f"demo{ending}" for ending in endings]
     result = load_result("facetrail-demo/demo.facetrail")
     assert len(result.people) == 2
     for person_id, portrait in enumerate((hopper(), collins())):

@@ -49,7 +49,7 @@ def _drawn_frames(result: Result, reader: FrameReader) -> Iterator[Pixels]:
         axes = pose_axes(rows.pose, result.video.sizes[tracked], result.video.pixel_aspects[tracked])
         for frame in reader.read(int(rows.frames[0]), int(rows.frames[-1]) + 1):
             image = frame.image()
-            for row in np.flatnonzero((rows.frames == frame.index) & rows.has_face):
+            for row in np.flatnonzero((rows.frames == frame.index) & rows.has_face).tolist():
                 _draw_face(image, rows, row, axes[row], labels[rows.ids[row]])
             yield image
 

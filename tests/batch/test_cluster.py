@@ -18,8 +18,9 @@ def progress(stage, done, total):
         marker.touch()
         os.kill(os.getpid(), signal.SIGKILL)
 
-track = pipeline.track
-pipeline.track = lambda path, settings, _: track(path, settings, progress)
+def dask_setup(worker):
+    track = pipeline.track
+    pipeline.track = lambda path, settings, _: track(path, settings, progress)
 """
 
 

@@ -45,7 +45,11 @@ def no_tracking(monkeypatch):
 def test_track_writes_the_table_the_result_and_the_overlay(tmp_path, command, solo_clip):
     code, out, _ = command("track", solo_clip.path, "-o", tmp_path / "new", "--overlay", "--start", "0:00.4")
     assert code == 0
-    assert sorted(os.listdir(tmp_path / "new")) == ["solo.csv", "solo.facetrail", "solo.overlay.mp4"]
+    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == [
+        "solo.csv",
+        "solo.facetrail",
+        "solo.overlay.mp4",
+    ]
     assert "People:   1\nCovered:  100.0% of 20 frames\nTime: " in out
     rows = rows_of(tmp_path / "new/solo.csv")
     assert [(row["frame"], row["timestamp"]) for row in rows[:2]] == [("11", "0.400"), ("12", "0.440")]
@@ -106,7 +110,7 @@ def test_a_truncated_video_is_tracked_and_the_break_is_named(tmp_path, command):
 @pytest.mark.parametrize("other", ["b/solo.mp4", "solo.avi", "SOLO.mp4"])
 def test_colliding_names_are_refused_before_any_work(tmp_path, command, solo_clip, no_tracking, other):
     code, _, err = command("track", solo_clip.path, tmp_path / other, "-o", tmp_path / "out")
-    assert (code, no_tracking, os.listdir(tmp_path)) == (1, [], [])
+    assert (code, no_tracking, list(tmp_path.iterdir())) == (1, [], [])
     assert f"{solo_clip.path} and {tmp_path / other} would both be written" in err
 
 

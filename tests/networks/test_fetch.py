@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import subprocess
 import sys
 import threading
@@ -119,7 +118,7 @@ def test_a_failed_download_leaves_nothing_and_the_next_one_works(tmp_path, index
     setattr(index, fault, value)
     with pytest.raises(ModelError, match=message):
         load_google_networks(tmp_path)
-    assert [name for name in os.listdir(tmp_path) if not name.endswith(".lock")] == []
+    assert [path for path in tmp_path.iterdir() if path.suffix != ".lock"] == []
     setattr(index, fault, sound)
     assert load_google_networks(tmp_path) == NETWORKS
 

@@ -1,4 +1,5 @@
 import os
+import re
 import select
 import shutil
 import socket
@@ -124,7 +125,7 @@ def packet_spans(path):
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi"])
-def test_a_truncated_video_keeps_its_frames_and_says_where_it_broke(tmp_path, whole_files, name):
+def test_a_truncated_video_keeps_its_frames_and_says_where_it_broke(tmp_path, whole_files, name, threads):
     start, size = packet_spans(whole_files[name])[30]
     (tmp_path / name).write_bytes(whole_files[name].read_bytes()[: start + size // 2])
     video = open_video(tmp_path / name)
@@ -136,7 +137,7 @@ def test_a_truncated_video_keeps_its_frames_and_says_where_it_broke(tmp_path, wh
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.avi"])
-def test_damage_in_the_middle_is_named_and_the_rest_is_kept(tmp_path, whole_files, name):
+def test_damage_in_the_middle_is_named_and_the_rest_is_kept(tmp_path, whole_files, name, threads):
     start, size = packet_spans(whole_files[name])[24]
     data = bytearray(whole_files[name].read_bytes())
     data[start : start + size] = b"\xa5" * size
@@ -145,10 +146,22 @@ def test_damage_in_the_middle_is_named_and_the_rest_is_kept(tmp_path, whole_file
     frames = list(video.frames())
     assert len(frames) >= 49
     assert frames[-1].timestamp == pytest.approx(49 / 25)
-    assert video.damage.startswith("damaged near frame 25 ")
+    assert re.match(r"damaged near frame 2[45] ", video.damage)
     with video.reader(np.array([frame.timestamp for frame in frames]), 0) as reader:
         for index in (45, 27, 24, 5):
             assert np.array_equal(reader.frame(index).planes[0], frames[index].planes[0])
+
+
+@pytest.mark.parametrize("packet", [1, 27, 28, 29])
+def test_damage_at_either_end_costs_only_the_damaged_frame(tmp_path, threads, packet):
+    images, options = film(sway(30, 40, 30, 20), (80, 60)), {"g": "10", "bf": "3"}
+    path = encode(tmp_path / "a.mp4", images, options=options)
+    (start, size), data = packet_spans(path)[packet], bytearray(path.read_bytes())
+    data[start : start + size] = b"\xa5" * size
+    path.write_bytes(data)
+    video = open_video(path)
+    assert len(list(video.frames())) == 29
+    assert "damaged" in video.damage
 
 
 def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path):

@@ -14,7 +14,7 @@ from facetrail.video.source import open_video
 from tests.support.clips import encode, film, sway
 
 
-def test_frames_show_the_upright_picture_at_the_right_time(awkward):
+def test_frames_show_the_upright_picture_at_the_right_time(awkward, threads):
     video = open_video(awkward.path)
     frames = list(video.frames())
     assert [frame.index for frame in frames] == list(range(len(awkward.images)))

@@ -17,12 +17,12 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None
     except ImportError as error:
         raise InputError("--scheduler needs Dask: pip install 'facetrail[cluster]'") from error
     try:
-        client = distributed.Client(address, set_as_default=False)
+        client = distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: no Dask scheduler answers at this address") from error
     with client:
         futures = dict(zip(client.map(_run_on_worker, jobs, key="facetrail", pure=False), jobs, strict=True))
-        for future in distributed.as_completed(futures, loop=client.loop):
+        for future in distributed.as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
             if future.cancelled():
                 raise InputError(f"{address}: the scheduler has gone; run the command again to resume")
             try:

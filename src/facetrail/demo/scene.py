@@ -63,4 +63,4 @@ def collins() -> Portrait:
 def backdrop(width: int, height: int, seed: int = 0) -> Pixels:
     """A softly mottled wall."""
     patches = np.random.default_rng(seed).integers(-22, 22, (9, 16, 1)) + np.array([104, 116, 126])
-    return cv2.resize(patches.astype(np.uint8), (width, height), interpolation=cv2.INTER_CUBIC)
+    return np.asarray(cv2.resize(patches.astype(np.uint8), (width, height), interpolation=cv2.INTER_CUBIC))

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from itertools import dropwhile
+from contextlib import closing, suppress
+from itertools import chain, dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _PIXELS_FOR_A_THREAD = 400_000  # below this, a second thread costs more than it
 _MOST_THREADS = 4
 _STATES_ITS_LENGTH = ("mov", "matroska", "flv")
 _SHORTFALL = 0.5  # seconds by which a whole file may end before its header says
+_LONGEST_BROADCAST_GROUP = 10  # seconds between key frames, in formats where a seek does not look for one
 _LARGEST_WOBBLE = 0.2  # seconds; a longer step back in time begins a new recording
 
 
@@ -53,7 +55,8 @@ class Clock(NamedTuple):
 
 
 class Decoder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, most_threads: int = _MOST_THREADS) -> None:
+        self._path = path
         self.container = open_container(path)
         self.stream = video_stream(self.container, path)
         self.format = self.container.format.name.partition(",")[0]
@@ -62,11 +65,15 @@ class Decoder:
         """How many packets and pictures were damaged so far."""
         self.ending = ""
         """Why the stream ended early, once it has."""
+        self.began_on_key = False
+        """If not, faults before the first picture are only to be expected."""
+        self.reorders = False
+        """Whether the presentation stamps of the packets have gone back, as true ones do around B-frames."""
         codec = self.stream.codec_context
         codec.options = dict(DECODER_OPTIONS)
         codec.thread_type = "AUTO"
         wanted = codec.width * codec.height // _PIXELS_FOR_A_THREAD
-        codec.thread_count = max(1, min(wanted, _MOST_THREADS, usable_cores()))
+        codec.thread_count = max(1, min(wanted, most_threads, usable_cores()))
 
     def close(self) -> None:
         self.container.close()
@@ -94,9 +101,25 @@ class Decoder:
 
     def pictures(self, from_key: bool = False) -> Iterator[VideoFrame]:
         """Every picture that decodes, from the present position or from the next key frame."""
-        for packet in dropwhile(lambda packet: from_key and not packet.is_keyframe, self.packets()):
-            yield from self._decode(packet)
-        yield from self._decode(None)
+        sent = shown = -math.inf  # the highest presentation stamps
+        for packet in chain(dropwhile(lambda packet: from_key and not packet.is_keyframe, self.packets()), [None]):
+            if packet is not None and packet.pts is not None:
+                self.reorders |= packet.pts < sent
+                self.began_on_key |= sent == -math.inf and packet.is_keyframe
+                sent = sent if packet.is_discard else max(sent, packet.pts)
+            for picture in self._decode(packet):
+                shown = shown if picture.pts is None else max(shown, picture.pts)
+                yield picture
+        if -math.inf < shown < sent and self.stream.codec_context.thread_count > 1:
+            yield from self._pictures_after(int(shown))
+
+    def _pictures_after(self, stamp: int) -> Iterator[VideoFrame]:
+        """A fault in the last packets makes a threaded decoder drop all that it holds. A single thread gets them."""
+        with closing(Decoder(self._path, most_threads=1)) as careful, suppress(av.FFmpegError):
+            earlier = stamp - round(_LONGEST_BROADCAST_GROUP / (careful.stream.time_base or 1))
+            careful.container.seek(max(earlier, careful.stream.start_time or 0), stream=careful.stream)
+            yield from (picture for picture in careful.pictures(from_key=True) if (picture.pts or 0) > stamp)
+            self.faults += careful.faults
 
     def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> Iterator[VideoFrame]:
         try:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from copy import copy
+from functools import lru_cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -23,10 +25,9 @@ _COUNTABLE_FORMATS, _COUNTABLE_CODECS = ("mov", "matroska"), ("h264", "hevc", "v
 
 
 class VideoFile(Video):
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.fingerprint = fingerprint([path])
-        with closing(Decoder(path)) as decoder:
+    def __init__(self, path: Path, content: str) -> None:
+        self.path, self.fingerprint = path, content
+        with closing(Decoder(path, most_threads=1)) as decoder:
             stream, pictures = decoder.stream, decoder.pictures()
             first = next(pictures, None)
             if first is None:
@@ -34,9 +35,7 @@ class VideoFile(Video):
                 hint = "" if stream.width else f"; they are damaged, or have {OVER_THE_LIMIT}"
                 raise InputError(f"{path}: none of its frames can be decoded{hint}")
             self._maker = FrameMaker(stream, first)
-            later = islice(pictures, _PROBED_FRAMES if stream.codec_context.has_b_frames else 0)
-            stamps = [stamp for stamp in (first.pts, *(picture.pts for picture in later)) if stamp is not None]
-            scrambled = decoder.format in _NO_PRESENTATION_STAMPS or any(a > b for a, b in pairwise(stamps))
+            scrambled = _is_scrambled(decoder, first, pictures)
             self.fps = float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
             origin = (first.dts if scrambled else first.pts) or 0
             self.clock = Clock(float(stream.time_base or 1), origin, 1 / self.fps, scrambled)
@@ -50,11 +49,11 @@ class VideoFile(Video):
     def _frames(self, start: float, end: float) -> Iterator[Frame]:
         skipped, pictures, decoder = self._begin_before(start)
         with closing(decoder):
-            faults, place, broke = None, "", ""
+            faults, place, broke = 0, "", ""
             for index, (timestamp, picture) in enumerate(pictures, skipped):
                 if timestamp >= end:
                     return
-                if faults is None or timestamp < start:  # a stream may well begin off a key frame
+                if timestamp < start or (index == 0 and not decoder.began_on_key):
                     faults = decoder.faults
                 if timestamp >= start:
                     place = f"frame {index + 1} ({timestamp:.2f} s)"
@@ -62,8 +61,8 @@ class VideoFile(Video):
                         broke, faults = broke or place, decoder.faults
                         self.damage = f"damaged near {broke}" + (f", and last near {place}" if place != broke else "")
                     yield self._maker.make(picture, index, timestamp, decoder.stream, decoder.converter)
-            ending = decoder.ending or ("the rest is damaged" if faults is not None and decoder.faults > faults else "")
-            if ending:
+            ending = decoder.ending or ("the rest is damaged" if decoder.faults > faults else "")
+            if ending and place:
                 self.damage += f"{'; ' if self.damage else ''}breaks off after {place}: {ending}"
 
     def _begin_before(self, start: float) -> tuple[int, Iterator[tuple[float, VideoFrame]], Decoder]:
@@ -93,3 +92,23 @@ class VideoFile(Video):
 
     def reader(self, timestamps: Floats, first_frame: int) -> FrameReader:
         return VideoReader(self.path, self.clock, self._maker, timestamps, first_frame)
+
+
+def _is_scrambled(decoder: Decoder, first: VideoFrame, later: Iterator[VideoFrame]) -> bool:
+    """Whether the presentation stamps merely count the packets, as after copying a bare stream into a container."""
+    if decoder.format in _NO_PRESENTATION_STAMPS:
+        return True
+    if not decoder.stream.codec_context.has_b_frames or decoder.reorders:
+        return False
+    stamps = (picture.pts for picture in chain([first], islice(later, _PROBED_FRAMES)) if picture.pts is not None)
+    return any(earlier > following for earlier, following in pairwise(stamps))
+
+
+@lru_cache(maxsize=1)
+def _probed(path: Path, content: str) -> VideoFile:
+    return VideoFile(path, content)
+
+
+def open_file(path: Path) -> VideoFile:
+    """Opening decodes a frame or more, and the checks before tracking open the same file as the tracking does."""
+    return copy(_probed(path, fingerprint([path])))

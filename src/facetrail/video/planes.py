@@ -89,5 +89,5 @@ def _display_turn(picture: VideoFrame) -> Integers:
 
 
 def _view(plane: VideoPlane) -> Pixels:
-    rows: Pixels = np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (abs(plane.line_size), 1))
-    return rows if plane.line_size > 0 else rows[::-1]
+    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+    return np.asarray(rows if plane.line_size > 0 else rows[::-1])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from itertools import dropwhile, pairwise
 from pathlib import Path
@@ -34,10 +34,14 @@ class KeyFinder:
     """Finds key frames without decoding, on a handle of its own so that no decoder loses its place."""
 
     def __init__(self, path: Path, clock: Clock) -> None:
-        self._decoder, self._clock = Decoder(path), clock
+        self._path, self._clock, self._cleanup = path, clock, ExitStack()
 
     def close(self) -> None:
-        self._decoder.close()
+        self._cleanup.close()
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return self._cleanup.enter_context(closing(Decoder(self._path)))
 
     def key_before(self, seconds: float) -> Key | None:
         """A key frame shortly before a time, or None if decoding has to begin at the start of the file."""

@@ -26,8 +26,8 @@ def open_video(path: str | os.PathLike[str], fps: float | None = None) -> Video:
             raise InputError(f"{path}: the file is empty")
         if is_image(path):
             return ImageVideo(path, [path], fps)
-        from facetrail.video.file import VideoFile  # a photo need not wait for FFmpeg to load
+        from facetrail.video.file import open_file  # a photo need not wait for FFmpeg to load
 
-        return VideoFile(path)
+        return open_file(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}") from error

@@ -54,11 +54,12 @@ def run(arguments: argparse.Namespace) -> int:
     from facetrail.cli.console import Console
 
     options = {option.name: getattr(arguments, option.name) for option in fields(Settings)}
+    options["boxes"] = tuple(arguments.boxes)
     with Console() as console:
         outcomes = track_files(
             arguments.inputs,
             arguments.output,
-            Settings(**options | {"boxes": tuple(arguments.boxes)}),
+            Settings(**options),
             overlay=arguments.overlay,
             resume=arguments.resume,
             jobs=arguments.jobs,
