@@ -93,7 +93,7 @@ def test_pycocotools(tmp_path, dotted):
 
 
 def test_datumaro(tmp_path):
-    datumaro = pytest.importorskip("datumaro")
+    datumaro = pytest.importorskip("datumaro", reason="Datumaro needs OpenCV 4; see docs/formats.md")
 
     tracked = two_people()
     items = {

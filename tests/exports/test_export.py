@@ -187,5 +187,5 @@ def test_the_command_names_its_files_after_the_result_and_needs_no_video(tmp_pat
     save_result(two_people(), tmp_path / "take 2.facetrail")
     outcome = command("export", tmp_path / "take 2.facetrail", "--format", kind, "-o", tmp_path / "out", "--person", 0)
     assert outcome.code == 0
-    assert outcome.out.startswith(str(tmp_path / "out" / "take 2"))
+    assert outcome.out.startswith(f"Wrote {tmp_path / 'out' / 'take 2'}")
     assert {name[:6] for name in listing(tmp_path / "out")} == {"take 2"}

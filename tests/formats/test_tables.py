@@ -41,6 +41,7 @@ SAVED_AGAIN = {
     "tabs": lambda text: text.replace(",", "\t"),
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
     "quoted": quote_all,
+    "exponents": lambda text: re.sub(r"(?<=[,\n])[\d.]+", lambda cell: f"{float(cell[0]):e}", text),
     "capitals": str.upper,
     "title": lambda text: "sep=,\nSession 4,,\n\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n,,,\n\n"),
@@ -76,7 +77,9 @@ def test_a_table_that_was_saved_again_reads_the_same(clean, read, change, name):
         (lambda text: text.replace("y_67", "z"), "the column y_67 is missing"),
         (lambda text: text.replace("pose_Tx", "x_3"), "the column x_3 is there twice"),
         (lambda text: text.partition("\n")[2], "header with a column `frame`"),
-        (lambda text: text.upper().replace("POSE_TX", "Z_0"), "x_0 to y_67, in small letters"),
+        (lambda text: text.upper().replace("POSE_TX", "Z_0"), "must be in small letters"),
+        (lambda text: text.replace("pose_Tx", "X_0").replace("pose_Ty", "z_0"), "must be in small letters"),
+        (lambda text: text.replace("pose_Tx", "x_68"), "more than 68 points"),
         (lambda text: text + "1" * 200_000, "a line is longer"),
     ],
 )

@@ -14,12 +14,13 @@ from facetrail.formats.folders import FRAME_SUFFIXES, LJSON_FOLDER, PTS_FOLDER, 
 from facetrail.formats.readers import read_annotations
 from facetrail.formats.rows import row_blocks
 from facetrail.formats.text import is_whole_number
+from facetrail.outputs import RESULT_ENDING
 from facetrail.result import Result
 from facetrail.store import load_result
 
-_RESULT, _NOSE = ".facetrail", ".nose.csv"
+_NOSE = ".nose.csv"
 # Where a video is there in several forms, the first of these is read. "" is a folder with a file for each frame.
-_ENDINGS = (_RESULT, ".csv", ".npz", "", *FRAME_SUFFIXES, ".cvat.xml", ".dlib.xml", ".xml", ".tsv", ".txt", _NOSE)
+_ENDINGS = (RESULT_ENDING, ".csv", ".npz", "", *FRAME_SUFFIXES, ".cvat.xml", ".dlib.xml", ".xml", ".tsv", ".txt", _NOSE)
 # 300-VW and OTB name a video by its folder, and give every video's files the same names.
 _UNNAMED = (PTS_FOLDER, LJSON_FOLDER, "vid", "img", "groundtruth_rect", "groundtruth")
 _DEEPEST = 16
@@ -61,7 +62,7 @@ def result_source(result: Result) -> Source:
 
 
 def _in_file(path: Path) -> dict[str, Source]:
-    if _ending(path) == _RESULT:
+    if _ending(path) == RESULT_ENDING:
         return {"": _source(path)}
     faces = read_annotations(path, photos=True)
     if len(faces.photos) < 2:
@@ -75,14 +76,15 @@ def _photo(faces: Annotations, index: int) -> Annotations:
 
 
 def _source(path: Path) -> Source:
-    if _ending(path) == _RESULT:
+    if _ending(path) == RESULT_ENDING:
         return Source(path, lambda: _annotations_of(load_result(path)))
     return Source(path, partial(read_annotations, path, photos=_ending(path) in FRAME_SUFFIXES))
 
 
 def _annotations_of(result: Result) -> Annotations:
     blocks = [(rows.frames, rows.ids, rows.points, rows.boxes) for rows in row_blocks(result)]
-    return checked_annotations(result.video.path, *map(np.concatenate, zip(*blocks, strict=True)))
+    frames, ids, points, boxes = map(np.concatenate, zip(*blocks, strict=True))
+    return checked_annotations(result.video.path, frames, ids, points, boxes)
 
 
 def _walk(folder: Path, depth: int) -> Iterator[Path]:

@@ -79,7 +79,8 @@ def checked_annotations(
     frame_count = max(frame_count, int(frames.max(initial=-1)) + 1)
     if frames.min(initial=0) < 0 or frame_count > LAST_FRAME:
         raise FormatError(f"{path}: a frame number is before the first frame or beyond {LAST_FRAME:,}")
-    has_point, has_box = np.isfinite(points).all(2), np.isfinite(boxes).all(1) & (boxes[:, 2:] > 0).all(1)
+    has_point = np.asarray(np.isfinite(points).all(2))
+    has_box = np.asarray(np.isfinite(boxes).all(1) & (boxes[:, 2:] > 0).all(1))
     order = np.lexsort((ids, frames))
     order = order[(has_point.any(1) | has_box)[order]]
     marked = Annotations(

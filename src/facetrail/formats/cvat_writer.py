@@ -32,9 +32,10 @@ _META = """<?xml version="1.0" encoding="utf-8"?>
 </meta>
 """
 _SUBLABEL = "<label><name>{}</name><type>points</type><attributes></attributes><parent>{}</parent></label>\n"
-_POINT = '<points label="{}" outside="{}" occluded="%d" keyframe="1" points="%.3f,%.3f"/>\n'
+# CVAT takes a point's frame from its skeleton, but Datumaro knows no skeletons and needs it on the point.
+_POINT = '<points label="{}" frame="{{frame}}" outside="{}" occluded="%d" keyframe="1" points="%.3f,%.3f"/>\n'
 _INSIDE, _OUTSIDE = (
-    f'<skeleton frame="%d" outside="{outside}" keyframe="1" z_order="0">\n'
+    f'<skeleton frame="{{frame}}" outside="{outside}" keyframe="1" z_order="0">\n'
     + "".join(_POINT.format(name, outside) for name in POINT_NAMES)
     + "</skeleton>\n"
     for outside in (0, 1)
@@ -76,10 +77,11 @@ def _skeletons(person: Person, frame_count: int) -> Iterator[str]:
     rows = np.flatnonzero(person.has_points)
     frames = person.frames[rows]
     for row, frame, following in zip(rows, frames, np.r_[frames[1:], frame_count], strict=True):
-        values = np.column_stack([hidden_points(person.point_confidence[row]), person.points[row]]).ravel().tolist()
-        yield _INSIDE % (frame, *values)
+        table = np.column_stack([hidden_points(person.point_confidence[row]), person.points[row]])
+        values = tuple(table.ravel().tolist())
+        yield _INSIDE.replace("{frame}", str(frame)) % values
         if following > frame + 1:  # or CVAT would interpolate across the gap
-            yield _OUTSIDE % (frame + 1, *values)
+            yield _OUTSIDE.replace("{frame}", str(frame + 1)) % values
 
 
 def _svg() -> str:

@@ -12,6 +12,7 @@ from facetrail.formats.annotations import Annotations, Collector
 from facetrail.formats.ljson import read_ljson
 from facetrail.formats.pts import read_pts
 from facetrail.formats.text import is_whole_number
+from facetrail.video.names import is_hidden
 
 FRAME_SUFFIXES = (".pts", ".ljson")
 PTS_FOLDER, LJSON_FOLDER = "annot", "ljson"
@@ -61,7 +62,7 @@ def number_frames(path: Path, names: Sequence[str]) -> tuple[list[int], tuple[st
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, in order of name, without hidden files such as those that macOS leaves."""
     try:
-        return sorted((entry for entry in folder.iterdir() if not entry.name.startswith(".")), key=str)
+        return sorted((entry for entry in folder.iterdir() if not is_hidden(entry.name)), key=str)
     except OSError as error:
         raise FormatError(f"{folder}: cannot be read: {error.strerror or error}") from error
 

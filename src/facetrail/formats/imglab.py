@@ -42,7 +42,8 @@ def write_imglab(result: Result, path: Path, images: FrameImages) -> None:
 
 def read_imglab(path: Path) -> Annotations:
     """A box labelled `person_3` has the id 3, and one that is marked `ignore` is not scored."""
-    faces, names, used_parts = Collector(path), [], set()
+    faces, used_parts = Collector(path), set()
+    names: list[str] = []
     points, face_id, has_identities = NO_POINTS.copy(), None, True
     for element in read_elements(path):
         match element.tag, element.parent and element.parent.tag:

@@ -45,7 +45,7 @@ def read_npz(path: Path) -> Annotations:
         tracked = _checked(path, arrays, "video_frames", (None,), "iu") if "video_frames" in arrays else frames
         return checked_annotations(path, frames, ids, points, boxes, frame_count=int(tracked.max(initial=0)) + 1)
     points = _checked(path, arrays, "points", (None, None, *NO_POINTS.shape))
-    here = np.isfinite(points).all(3).any(2)
+    here = np.asarray(np.any(np.isfinite(points).all(3), 2))
     scored = _checked(path, arrays, "scored", here.shape, "biu") != 0 if "scored" in arrays else here
     frames, ids = np.nonzero(here)
     return checked_annotations(path, frames, ids, points[here], None, scored[here], len(points))

@@ -31,7 +31,7 @@ def read_pts(path: Path) -> Floats:
             points.append((coordinate(pair[0], place), coordinate(pair[1], place)))
     if len(points) != POINT_COUNT:
         raise FormatError(f"{path}: it has {len(points)} points, not {POINT_COUNT}")
-    return (np.array(points) - 1).astype(np.float32)
+    return np.asarray(np.array(points) - 1, np.float32)
 
 
 def pts_text(points: Floats) -> str:

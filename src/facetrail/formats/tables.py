@@ -13,11 +13,13 @@ from facetrail.arrays import Floats
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import LARGEST_COORDINATE, NO_BOX, NO_POINTS, Annotations, Collector
 from facetrail.formats.openface import BOX_COLUMNS, POINT_COLUMNS
-from facetrail.formats.text import coordinate, is_whole_number, lines_of, open_text, quoted
+from facetrail.formats.text import coordinate, lines_of, open_text, quoted
+from facetrail.shape.markup import POINT_COUNT
 
 _NOSE_COLUMNS = ["x", "y", "w", "h"]
 _LINES_ABOVE_HEADER = 20
-_SUCCESS = {"1": True, "true": True, "0": False, "false": False}
+_TRUTH = {"true": 1, "false": 0}
+_LARGEST_COUNT = 1e15
 _MISSING = ("", "NA", "N/A", "#N/A")
 
 
@@ -58,7 +60,8 @@ def _find_header(lines: Iterator[str]) -> _Header | None:
         for delimiter in ",;\t":
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
             # OpenFace tells its 3D points from its 2D ones by a capital letter alone.
-            names = [cell if "Z_0" in cells and cell[:2] in ("X_", "Y_") else cell.lower() for cell in cells]
+            has_3d = "x_0" in cells or "Z_0" in cells
+            names = [cell if has_3d and cell[:2] in ("X_", "Y_", "Z_") else cell.lower() for cell in cells]
             if "frame" in names and len(names) > 1:
                 return _Header(number, delimiter, names)
     return None
@@ -73,8 +76,14 @@ class _Table:
         self._box_needs_success = not self._points
         if not self._points and not self._box:
             self._box = self._columns(_NOSE_COLUMNS)
-        if not self._points and (not self._box or "X_0" in names):
-            raise FormatError(f"{path}: it needs the columns x_0 to y_67, in small letters, or a box and no points")
+        if "X_0" in names and (not self._points or "z_0" in names):
+            raise FormatError(
+                f"{path}: x_0 to y_67 must be in small letters, and the 3D points X_0 to Z_67 in capitals"
+            )
+        if not self._points and not self._box:
+            raise FormatError(f"{path}: it has neither the columns x_0 to y_67 nor those of a box")
+        if f"x_{POINT_COUNT}" in names:
+            raise FormatError(f"{path}: it has more than {POINT_COUNT} points, so they are not the iBUG mark-up")
 
     def add(self, row: list[str], place: str) -> None:
         width, given = len(self._names), len(row)
@@ -129,18 +138,20 @@ class _Table:
 
 
 def _count(cell: str, place: str) -> int:
-    if not is_whole_number(digits := _without_zero_decimals(cell)):
+    if not (0 <= (number := _number(cell)) <= _LARGEST_COUNT and number.is_integer()):
         raise FormatError(f"{place}: {quoted(cell)} is not a whole number")
-    return int(digits)
+    return int(number)
 
 
 def _flag(cell: str, place: str) -> bool:
-    if (word := _without_zero_decimals(cell).lower()) not in _SUCCESS:
+    if (number := _TRUTH.get(cell.strip().lower(), _number(cell))) not in (0, 1):
         raise FormatError(f"{place}: {quoted(cell)} is neither 0 nor 1")
-    return _SUCCESS[word]
+    return bool(number)
 
 
-def _without_zero_decimals(cell: str) -> str:
-    """`7` for `7.0`, which is how pandas saves a column of whole numbers that has gaps."""
-    whole, _, decimals = cell.strip().replace(",", ".").partition(".")
-    return cell if decimals.strip("0") else whole
+def _number(cell: str) -> float:
+    """pandas and NumPy save whole numbers as 7.0 or 7e+00. NaN for what is no number."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan

@@ -7,7 +7,7 @@ import numpy as np
 from facetrail.arrays import Integers
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import LAST_FRAME
-from facetrail.formats.text import LARGEST_FRAME_FILE, reading
+from facetrail.formats.matlab import read_numbers
 
 _TEST_VIDEOS = {
     "A": "114 124 125 126 150 158 401 402 505 506 507 508 509 510 511 514 515 518 519 520 521 522 524 525 537 538 "
@@ -21,16 +21,7 @@ CATEGORIES = {video: category for category, videos in _TEST_VIDEOS.items() for v
 
 def read_excluded_frames(path: Path) -> Integers:
     """The frames, from 0, that `ID.mat` lists from 1 in its variable `error`."""
-    from scipy.io import loadmat
-
-    with reading(path, LARGEST_FRAME_FILE), path.open("rb") as file:
-        try:
-            listed = loadmat(file, variable_names=["error"]).get("error")
-        except Exception as error:  # SciPy raises a dozen kinds for a damaged file
-            raise FormatError(f"{path}: it is damaged, or not a MATLAB file of version 7 or earlier") from error
-    if not isinstance(listed, np.ndarray) or listed.dtype.kind not in "fiu":
-        raise FormatError(f"{path}: it has no list of numbers named `error`")
-    numbers = listed.ravel().astype(np.float64)
+    numbers = read_numbers(path, "error")
     if not ((numbers >= 1) & (numbers <= LAST_FRAME) & (numbers == np.floor(numbers))).all():
         raise FormatError(f"{path}: `error` must list frame numbers, counted from 1")
     return np.unique(numbers).astype(np.int64) - 1

@@ -7,6 +7,7 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
+from facetrail.cli.progress import ProgressBar, say
 from facetrail.errors import InputError
 from facetrail.evaluation.options import CHOICES, EvaluationOptions
 
@@ -43,7 +44,9 @@ def run(arguments: argparse.Namespace) -> None:
             raise InputError(f"--names needs {len(predictions)} different names, one for each prediction")
         predictions = dict(zip(names, predictions, strict=True))
     given = {option.name: getattr(arguments, option.name) for option in fields(EvaluationOptions)}
-    evaluation = evaluate(arguments.truth, predictions, **{k: value for k, value in given.items() if value is not None})
-    print(evaluation.table(), end="\n\n")
+    options = {name: value for name, value in given.items() if value is not None}
+    with ProgressBar() as progress:
+        evaluation = evaluate(arguments.truth, predictions, progress=progress, **options)
+    say(evaluation.table() + "\n")
     for path in evaluation.write(arguments.output):
-        print(path)
+        say(f"Wrote {path}")

@@ -7,16 +7,18 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
+from facetrail.cli.options import add_models_option, add_result_argument, add_video_option
+from facetrail.cli.progress import ProgressBar, say
 from facetrail.exports.options import CROP_SIZES, FORMATS, IMAGE_FORMATS, LJSON_VERSIONS, ExportOptions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("result", type=Path, metavar="RESULT", help="a .facetrail file")
+    add_result_argument(parser)
     parser.add_argument("--format", choices=FORMATS, default="csv", help="default: csv")
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: the result's folder")
     parser.add_argument("--person", type=int, metavar="ID", help="only this person")
-    parser.add_argument("--video", type=Path, metavar="PATH", help="where the video is, if it has moved")
-    parser.add_argument("--models", type=Path, metavar="DIR", help="the folder of the networks, for --irises")
+    add_video_option(parser)
+    add_models_option(parser)
     table = parser.add_argument_group("csv")
     table.add_argument("--point-confidence", action="store_true", help="add each point's confidence")
     table.add_argument("--points-3d", action="store_true", help="add X_0..Z_67, in millimetres from the camera")
@@ -35,5 +37,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     given = {option.name: getattr(arguments, option.name) for option in fields(ExportOptions)}
     options = {name: value for name, value in given.items() if value is not None}
-    for path in export(arguments.result, folder=arguments.output or arguments.result.parent, **options):
-        print(path)
+    with ProgressBar() as progress:
+        paths = export(
+            arguments.result, folder=arguments.output or arguments.result.parent, progress=progress, **options
+        )
+    for path in paths:
+        say(f"Wrote {path}")
