@@ -90,6 +90,12 @@ def test_a_late_start_does_not_decode_what_comes_before(tmp_path, decoded):
     assert len(decoded) < 12
 
 
+def test_the_rate_is_measured_where_the_header_gives_the_clocks(tmp_path):
+    times = np.arange(31) / 30
+    path = encode(tmp_path / "a.webm", np.zeros((31, 16, 16, 3), np.uint8), "libvpx-vp9", fps=1000, times=times)
+    assert open_video(path).fps == pytest.approx(30)
+
+
 def test_planes_are_the_decoders_own(solo_clip):
     assert all(
         isinstance(plane.base.base, av.video.plane.VideoPlane)

@@ -99,6 +99,8 @@ def _serve(pipe: Connection) -> None:
                 pipe.send(run_job(pipe.recv(), _progress_through(pipe)))
         except FacetrailError as error:
             pipe.send(error)
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _progress_through(pipe: Connection) -> Progress:

@@ -18,7 +18,8 @@ from facetrail.video.images import DEFAULT_FPS
 from facetrail.video.planes import FrameMaker
 from facetrail.video.seeking import KeyFinder, VideoReader, pictures_from
 
-_PROBED_FRAMES = 8
+_PROBED_FRAMES, _MEASURED_FRAMES = 8, 100
+_CLOCK_RATE = 600  # from here on, a stated rate may be that of the clock, as in recordings from a browser
 _NO_PRESENTATION_STAMPS = ("avi", "asf")
 # Here one packet is one frame, so frames can be counted without decoding them.
 _COUNTABLE_FORMATS, _COUNTABLE_CODECS = ("mov", "matroska"), ("h264", "hevc", "vp9", "av1", "mjpeg", "prores")
@@ -36,7 +37,8 @@ class VideoFile(Video):
                 raise InputError(f"{path}: none of its frames can be decoded{hint}")
             self._maker = FrameMaker(stream, first)
             scrambled = _is_scrambled(decoder, first, pictures)
-            self.fps = float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
+            stated = float(stream.average_rate or stream.guessed_rate or 0)
+            self.fps = stated if 0 < stated < _CLOCK_RATE else _measured_rate(path) or DEFAULT_FPS
             origin = (first.dts if scrambled else first.pts) or 0
             self.clock = Clock(float(stream.time_base or 1), origin, 1 / self.fps, scrambled)
             self.expected_frames = stream.frames or round((decoder.container.duration or 0) / 1e6 * self.fps) or None
@@ -102,6 +104,14 @@ def _is_scrambled(decoder: Decoder, first: VideoFrame, later: Iterator[VideoFram
         return False
     stamps = (picture.pts for picture in chain([first], islice(later, _PROBED_FRAMES)) if picture.pts is not None)
     return any(earlier > following for earlier, following in pairwise(stamps))
+
+
+def _measured_rate(path: Path) -> float:
+    """From the stamps of the first packets; 0 if they do not tell."""
+    with closing(Decoder(path)) as decoder:
+        stamps = {packet.pts for packet in islice(decoder.packets(), _MEASURED_FRAMES) if packet.pts is not None}
+        seconds = (max(stamps, default=0) - min(stamps, default=0)) * (decoder.stream.time_base or 0)
+    return float((len(stamps) - 1) / seconds) if seconds else 0.0
 
 
 @lru_cache(maxsize=1)

@@ -35,7 +35,8 @@ class FrameMaker:
     def __init__(self, stream: VideoStream, first: VideoFrame) -> None:
         self._turn = _display_turn(first)
         self._aspects = {(first.width, first.height): float(stream.sample_aspect_ratio or 1)}
-        self._first_row = int(stream.codec_context.field_order in _BOTTOM_FIELD_FIRST)
+        codec = stream.codec_context
+        self._first_row = int(codec.field_order in _BOTTOM_FIELD_FIRST or codec.name == "dvvideo")  # DV does not say
         self._layouts: dict[tuple[object, ...], _Layout] = {}
 
     def make(
