@@ -8,7 +8,9 @@ import numpy as np
 from PIL import Image
 
 from facetrail.arrays import Floats, Pixels
+from facetrail.formats.pts import read_pts
 from facetrail.shape.markup import MIRRORED
+from facetrail.train import labelled_photos
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,5 @@ class Still:
 
 
 def read_stills(folder: Path) -> Iterator[Still]:
-    for labels in sorted(folder.rglob("*.pts")):
-        points = np.loadtxt(labels, np.float32, skiprows=3, max_rows=68) - 1
-        yield Still(labels, np.asarray(Image.open(labels.with_suffix(".jpg")).convert("RGB")), points)
+    for photo, labels in labelled_photos(folder):
+        yield Still(labels, np.asarray(Image.open(photo).convert("RGB")), read_pts(labels))

@@ -3,6 +3,7 @@
 Windows and points are in the frame's view (see `Frame`) until the result is assembled.
 """
 
+import math
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -58,6 +59,14 @@ class Sighting(NamedTuple):
     quality: float = 0.0
     """Silva et al.'s score, on the frames where it was measured."""
 
+    @property
+    def has_points(self) -> bool:
+        return self.slot != NO_SLOT
+
+
+def head_only(window: Window, step: Step) -> Sighting:
+    return Sighting(NO_SLOT, window, math.inf, step)
+
 
 Track = dict[int, Sighting]
 """One face over time, by frame number: first a tracklet, later all of a person."""
@@ -81,39 +90,43 @@ class FaceStore:
 
     def __init__(self, file: BinaryIO, count: int = 0) -> None:
         self._file, self._lock, self.count = file, threading.Lock(), count
+        self._revisions: dict[int, int] = {}
 
     def add(self, face: Face, step: Step, moved_from: int = NO_SLOT, motion: Motion | None = None) -> Sighting:
         link = (moved_from, *motion) if motion else (NO_SLOT, 1, 0, 0)
         record = np.array((face.window, face.points, face.errors, *link), RECORD)
-        with self._lock:
-            slot, self.count = self.count, self.count + 1
-        self._write(slot, record.tobytes() + face.crop.tobytes())
+        slot = self._append(record.tobytes() + face.crop.tobytes())
         return Sighting(slot, face.window, face.doubt, step)
 
     def revise(self, slot: int, points: Floats, errors: Floats) -> None:
+        """Give a face other points. Nothing is overwritten, so that a resumed run finds Step 1's as they were."""
         record = self.records([slot])
         record["points"], record["errors"] = points, errors
-        self._write(slot, record.tobytes())
+        self._revisions[slot] = self._append(record.tobytes())
 
     def face(self, slot: int) -> Face:
         content = self._read(slot, _ROOM)
-        record = np.frombuffer(content, RECORD, 1)[0]
+        record = (self.records([slot]) if slot in self._revisions else np.frombuffer(content, RECORD, 1))[0]
         crop = np.frombuffer(content, np.uint8, offset=RECORD.itemsize).reshape(CROP_SIZE, CROP_SIZE)
         return Face(Window(*record["window"].tolist()), crop, record["points"], record["errors"])
 
     def records(self, slots: Iterable[int]) -> NDArray[np.void]:
         """Everything but the crops, as an array of `RECORD`."""
-        return np.frombuffer(bytearray().join(self._read(slot, RECORD.itemsize) for slot in slots), RECORD)
+        return np.frombuffer(
+            bytearray().join(self._read(self._revisions.get(slot, slot), RECORD.itemsize) for slot in slots), RECORD
+        )
 
     def _read(self, slot: int, length: int) -> bytearray:
         with self._lock:
             self._file.seek(slot * _ROOM)
             return bytearray(self._file.read(length))
 
-    def _write(self, slot: int, content: bytes) -> None:
+    def _append(self, content: bytes) -> int:
         with self._lock:
-            self._file.seek(slot * _ROOM)
+            self._file.seek(self.count * _ROOM)
             self._file.write(content)
+            self.count += 1
+            return self.count - 1
 
 
 def confidence_of(errors: Floats) -> Floats:

@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from facetrail.arrays import Complexes, Floats, Pixels
 from facetrail.faces import Face
 from facetrail.generic.detector import FaceDetector
@@ -12,8 +10,8 @@ from facetrail.generic.mapping import MeshMapping
 from facetrail.generic.mesh import MeshNetwork, mesh_window
 from facetrail.generic.refiner import Refiner
 from facetrail.networks.cache import GoogleNetworks
-from facetrail.shape.crop import CROP_SIZE, face_window
-from facetrail.shape.geometry import Window, as_complex, as_points
+from facetrail.shape.crop import CROP_SIZE, face_window, mirrored, mirrored_points
+from facetrail.shape.geometry import Window, as_complex
 from facetrail.shape.markup import MIRRORED
 from facetrail.video.frame import Frame
 
@@ -82,11 +80,7 @@ class GenericFitter:
         answer = self._refiner(crop, inside)
         points, errors = answer.points, answer.errors
         if thorough:
-            other = self._refiner(np.ascontiguousarray(crop[:, ::-1]), _mirrored(inside))
-            points, errors = (points + _mirrored(other.points)) / 2, (errors + other.errors[MIRRORED]) / 2
+            other = self._refiner(*mirrored(crop, inside))
+            points, errors = (points + mirrored_points(other.points)) / 2, (errors + other.errors[MIRRORED]) / 2
         face = Face(window, crop, window.to_frame(points, CROP_SIZE), errors)
         return Fit(face, answer.presence, as_complex(inside - points) / CROP_SIZE)
-
-
-def _mirrored(points: Floats) -> Floats:
-    return as_points(CROP_SIZE - 1 - as_complex(points)[MIRRORED].conj())

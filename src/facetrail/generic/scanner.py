@@ -18,6 +18,14 @@ _VISIBLE_CHANGE = 10  # grey levels, in one cell of the thumbnail
 _UNCHANGED = 0.04  # how fast a tile's turn comes when it looks as it did
 _URGENCY_PER_LEVEL = 0.45
 _TURNED_URGENCY = 0.12
+# Turned views of the whole frame find heads on their side; a wider one finds a face that fills the frame.
+_OTHER_VIEWS = (1j, -1j, -1, 1.8)
+
+
+def all_tiles(frame: Frame, min_face: float) -> list[Window]:
+    """A full sweep."""
+    tiles = [tile for level in tile_levels(frame, min_face) for tile in level]
+    return tiles + [tiles[0].scaled(factor) for factor in _OTHER_VIEWS]
 
 
 class Scanner:
@@ -25,13 +33,10 @@ class Scanner:
 
     def __init__(self, frame: Frame, thumbnail: Pixels, min_face: float) -> None:
         levels = tile_levels(frame, min_face)
-        whole = levels[0][0]
-        # Turned views find heads on their side; the wider view finds a face that fills the frame.
-        extra = [whole.scaled(factor) for factor in (1j, -1j, -1, 1.8)]
-        self.tiles = [tile for level in levels for tile in level] + extra
+        self.tiles = all_tiles(frame, min_face)
         self._first_look = [tile for level in levels[:2] for tile in level]
         by_level = [_URGENCY_PER_LEVEL**depth for depth, level in enumerate(levels) for _ in level]
-        self._urgency = np.array(by_level + [_TURNED_URGENCY] * len(extra))
+        self._urgency = np.array(by_level + [_TURNED_URGENCY] * len(_OTHER_VIEWS))
         self._cell = frame.width / len(thumbnail), frame.height / len(thumbnail)
         self._cells = np.array([self._cells_of(tile, len(thumbnail)) for tile in self.tiles])
         self._seen = np.tile(thumbnail.astype(np.int16), (len(self.tiles), 1, 1))

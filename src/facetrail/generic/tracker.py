@@ -26,7 +26,7 @@ _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the 
 
 
 @dataclass
-class Progress:
+class TrackerState:
     """All that Step 1 knows part-way through a video, other than the frames it holds."""
 
     tracklets: list[Track] = field(default_factory=list)
@@ -47,11 +47,12 @@ class GenericTracker:
         quality: Callable[[Frame, Window], float],
         store: FaceStore,
         min_face: float | None,
+        state: TrackerState,
     ) -> None:
         self._fitter, self._quality, self._store = fitter, quality, store
         self._min_face = min_face
         self.held: deque[Frame] = deque()
-        self.state = Progress()
+        self.state = state
 
     def add(self, frame: Frame) -> None:
         state, first = self.state, not self.held
@@ -59,9 +60,7 @@ class GenericTracker:
             state.cuts.append(frame.index)
             state.followers, state.lost, state.scanner = [], [], None
             self.held.clear()
-        self.held.append(frame)
-        if len(self.held) > min(_HELD_FRAMES, _HELD_BYTES // frame.nbytes + 1):
-            self.held.popleft()
+        self.hold(frame)
         self._advance(frame)
 
         thumbnail = state.shots.thumbnail
@@ -69,6 +68,12 @@ class GenericTracker:
         tiles = state.scanner.due(frame, thumbnail, [track[frame.index].window for _, track in state.followers])
         state.lost = [(when, track) for when, track in state.lost if when > self.held[0].index]
         self._search(frame, state.scanner.tiles if first else tiles + self._second_looks(frame))
+
+    def hold(self, frame: Frame) -> None:
+        """Keep a frame for following faces backwards."""
+        self.held.append(frame)
+        if len(self.held) > min(_HELD_FRAMES, _HELD_BYTES // frame.nbytes + 1):
+            self.held.popleft()
 
     def finish(self) -> list[Track]:
         """The tracklets. The last frame gets a full sweep, as the first did."""

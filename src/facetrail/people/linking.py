@@ -49,7 +49,9 @@ class _Group:
 
 def link(tracklets: Sequence[Track], store: FaceStore, cuts: Sequence[int]) -> list[Track]:
     """The people. When in doubt, a person is left in two parts."""
-    groups = [group for tracklet in tracklets for group in _split_at_changes(tracklet, store)]
+    faceless = [track for track in tracklets if track and not any(seen.has_points for seen in track.values())]
+    with_faces = (track for track in tracklets if any(seen.has_points for seen in track.values()))
+    groups = [group for track in with_faces for group in _split_at_changes(track, store)]
     steps = list(_steps(groups, cuts))
     for level in (*_SURE_LEVELS, SAME_PERSON):
         _join_by_look(groups, level)
@@ -58,12 +60,13 @@ def link(tracklets: Sequence[Track], store: FaceStore, cuts: Sequence[int]) -> l
             if score > level and one.root() is not other.root():
                 one.root().absorb(other.root())
     _join_by_look(groups, SAME_PERSON)
-    return [group.track for group in groups if not group.joined]
+    return [group.track for group in groups if not group.joined] + faceless
 
 
 def likeness_to(track: Track, store: FaceStore, wanted: Floats) -> float:
     """How like a signature a person's best frames are."""
-    return float(combine(_views(track, store)[1]) @ wanted)
+    frames, views = _views(track, store)
+    return float(combine(views) @ wanted) if frames else 0.0
 
 
 def best_first(sighting: Sighting) -> tuple[float, float]:
@@ -73,7 +76,9 @@ def best_first(sighting: Sighting) -> tuple[float, float]:
 
 def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:
     """The best frame of every stretch, and its weighted signature."""
-    stretches = groupby(sorted(track), lambda frame: frame // _VIEW_EVERY)
+    stretches = groupby(
+        sorted(frame for frame, seen in track.items() if seen.has_points), lambda frame: frame // _VIEW_EVERY
+    )
     frames = [min(stretch, key=lambda frame: best_first(track[frame])) for _, stretch in stretches]
     views = [signature(*store.face(track[frame].slot).aligned()) / track[frame].doubt ** 2 for frame in frames]
     return frames, np.array(views)
@@ -95,9 +100,9 @@ def _split_at_changes(tracklet: Track, store: FaceStore) -> Iterator[_Group]:
     ]
 
     def jump(frame: int) -> float:
-        return float(
-            np.abs(store.face(tracklet[frame].slot).crop - store.face(tracklet[frame - 1].slot).crop.astype(int)).mean()
-        )
+        pair = [tracklet.get(frame - 1), tracklet.get(frame)]
+        crops = [store.face(seen.slot).crop.astype(int) for seen in pair if seen and seen.has_points]
+        return float(np.abs(crops[0] - crops[1]).mean()) if len(crops) == 2 else np.inf
 
     starts = [
         min(tracklet),
@@ -105,7 +110,7 @@ def _split_at_changes(tracklet: Track, store: FaceStore) -> Iterator[_Group]:
         max(tracklet) + 1,
     ]
     for (first, stop), part in zip(pairwise(starts), np.split(views, changes), strict=True):
-        yield _Group({frame: tracklet[frame] for frame in range(first, stop)}, part)
+        yield _Group({frame: tracklet[frame] for frame in range(first, stop) if frame in tracklet}, part)
 
 
 def _steps(groups: list[_Group], cuts: Sequence[int]) -> Iterator[tuple[_Group, _Group, float]]:

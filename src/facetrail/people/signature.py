@@ -7,11 +7,12 @@ import numpy as np
 from facetrail.arrays import Floats, Pixels
 from facetrail.features import orientation_cells, sample_parts
 from facetrail.networks.weights import load_weights
-from facetrail.shape.crop import CROP_SIZE
-from facetrail.shape.markup import MIRRORED
+from facetrail.shape.crop import mirrored
 
 SAME_PERSON = 0.46
 """The likeness above which two faces are taken for one person on their look alone."""
+SAME_PERSON_ELSEWHERE = 0.27
+"""The same between a video and a photo from another day. Under one pair of strangers in a hundred reaches it."""
 
 _FINE_POINTS = [17, 19, 21, 22, 24, 26, 27, 29, 31, 33, 35, 36, 39, 42, 45, 48, 51, 54, 57]
 _COARSE_POINTS = [2, 5, 8, 11, 14, 19, 24, 27, 30, 36, 45, 48, 54]
@@ -19,9 +20,7 @@ _COARSE_POINTS = [2, 5, 8, 11, 14, 19, 24, 27, 30, 36, 45, 48, 54]
 
 def describe(crop: Pixels, points: Floats) -> Floats:
     """Features of an aligned crop. A face and its mirror image give the same ones."""
-    mirrored = points[MIRRORED] * np.float32([-1, 1]) + np.float32([CROP_SIZE - 1, 0])
-    sides = [_parts(crop, points), _parts(np.ascontiguousarray(crop[:, ::-1]), mirrored)]
-    return np.asarray(np.sqrt(np.mean(sides, 0)))
+    return np.asarray(np.sqrt((_parts(crop, points) + _parts(*mirrored(crop, points))) / 2))
 
 
 def signature(crop: Pixels, points: Floats) -> Floats:

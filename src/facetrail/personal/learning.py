@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facetrail.arrays import Floats
-from facetrail.faces import NO_SLOT, Face, FaceStore, Track
+from facetrail.faces import Face, FaceStore, Track
 from facetrail.personal.generic_bases import GenericBases
 from facetrail.personal.landmarks import LandmarkModel
 from facetrail.result import Step
@@ -49,7 +49,7 @@ class PersonalModel:
 
 
 def learnable_frames(track: Track) -> list[int]:
-    return sorted(frame for frame, seen in track.items() if seen.slot != NO_SLOT and seen.doubt < _MOST_DOUBT_TO_LEARN)
+    return sorted(frame for frame, seen in track.items() if seen.doubt < _MOST_DOUBT_TO_LEARN)
 
 
 def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> PersonalModel | None:
@@ -79,7 +79,11 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
 def doubtful_frames(track: Track) -> list[int]:
     """The frames that the person's model can improve. In the others it would repeat what it was taught."""
     limit = _doubt_limit(track)
-    return [frame for frame, seen in sorted(track.items()) if seen.step == Step.DETECTOR or seen.doubt > limit]
+    return [
+        frame
+        for frame, seen in sorted(track.items())
+        if seen.has_points and (seen.step == Step.DETECTOR or seen.doubt > limit)
+    ]
 
 
 def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: FaceStore) -> None:
@@ -95,7 +99,7 @@ def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: F
 
 
 def _doubt_limit(track: Track) -> float:
-    return _DOUBTFUL * float(np.quantile([seen.doubt for seen in track.values() if seen.slot != NO_SLOT], 0.2))
+    return _DOUBTFUL * float(np.quantile([seen.doubt for seen in track.values() if seen.has_points], 0.2))
 
 
 def spread(frames: list[int], track: Track, count: int) -> list[int]:

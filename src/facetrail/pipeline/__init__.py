@@ -2,40 +2,64 @@
 
 import json
 import os
-import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
-from facetrail.faces import FaceStore
 from facetrail.people.linking import link
-from facetrail.pipeline.assembly import assemble_person
+from facetrail.pipeline.assembly import assemble_person, portraits_of
+from facetrail.pipeline.bridges import bridge_gaps
 from facetrail.pipeline.cast import Cast
+from facetrail.pipeline.choice import chosen_id, photo_signature
 from facetrail.pipeline.first_pass import run_first_pass
 from facetrail.pipeline.frame_cache import FrameCache
 from facetrail.pipeline.personal_steps import PersonalSteps
+from facetrail.pipeline.pointed import follow_pointed, pointed_window
+from facetrail.pipeline.scratch import scratch_for
 from facetrail.pipeline.toolkit import load_toolkit
 from facetrail.result import Result
 from facetrail.settings import Progress, Settings, no_progress
+from facetrail.threads import one_thread_each
 from facetrail.video.source import open_video
 
 
 def track(
     path: str | os.PathLike[str], settings: Settings | None = None, progress: Progress = no_progress, **options: Any
 ) -> Result:
+    """Track every face in a video, a folder of numbered frames or a photo.
+
+    `options` are fields of `Settings`: `track("talk.mp4", start=60, min_face=40)`.
+    """
     settings = replace(settings or Settings(), **options)
-    video, toolkit = open_video(path, settings.fps), load_toolkit(settings)
-    with tempfile.TemporaryFile() as scratch:
-        store = FaceStore(scratch)
-        info, tracklets, decoded = run_first_pass(video, settings, toolkit, store, progress)
-        cast = Cast(link(tracklets, store, info.cuts))
-        with video.reader(info.timestamps, info.first_frame) as reader:
-            steps = PersonalSteps(cast, info, FrameCache(reader, decoded), store, toolkit, progress)
+    source, toolkit = open_video(path, settings.fps), load_toolkit(settings)
+    wanted = (
+        photo_signature(Path(settings.person), toolkit) if isinstance(settings.person, str | Path) else settings.person
+    )
+    recorded = json.dumps(asdict(settings), default=str)
+
+    with one_thread_each(), scratch_for(f"{source.path} {source.fingerprint} {recorded}") as scratch:
+        video, tracklets, store, decoded = run_first_pass(source, settings, toolkit, scratch, progress)  # Step 1
+        with source.reader(video.timestamps, video.first_frame) as reader, ThreadPoolExecutor(1) as background:
+            frames = FrameCache(reader, decoded)
+            pointed = [(box.frame, pointed_window(box, video)) for box in settings.boxes]
+            for frame, window in pointed:
+                tracklets.append(follow_pointed(frame, window, tracklets, video, frames, store, toolkit))
+            cast = Cast(link(tracklets, store, video.cuts), pointed)
+
+            steps = PersonalSteps(cast, video, frames, store, toolkit, progress)
             if settings.runs("detector"):
-                steps.detect()
+                steps.detect()  # Step 2
             if settings.runs("model"):
-                steps.fit()
+                steps.fit()  # Step 3
             if settings.runs("update"):
-                steps.update(settings.retrain)
-        tracks = cast.final_tracks(len(info.frames))
-        people = [assemble_person(number, track, b"", store, info, settings.raw) for number, track in enumerate(tracks)]
-    return Result(info, tuple(people), json.loads(json.dumps(asdict(settings), default=str)))
+                steps.update(settings.retrain)  # Step 4
+            if settings.runs("nose"):
+                bridge_gaps(steps)  # Silva et al.
+
+            tracks = cast.final_tracks(len(video.frames))
+            ids = range(len(tracks)) if wanted is None else [chosen_id(wanted, tracks, store, video.path)]
+            portraits = background.submit(portraits_of, [tracks[number] for number in ids], frames)
+            people = [assemble_person(number, tracks[number], b"", store, video, settings.raw) for number in ids]
+            people = [replace(person, portrait=jpeg) for person, jpeg in zip(people, portraits.result(), strict=True)]
+    return Result(video, tuple(people), json.loads(recorded))

@@ -1,16 +1,20 @@
 """From a person's track to their part of the result."""
 
+import cv2
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.faces import NO_SLOT, FaceStore, Track, confidence_of
+from facetrail.people.linking import best_first
+from facetrail.pipeline.frame_cache import FrameCache
 from facetrail.result import Person, VideoInfo
-from facetrail.shape.crop import FACE_WIDTH_IN_SIDES
-from facetrail.shape.geometry import as_points, bounding_box
+from facetrail.shape.crop import box_of_window
+from facetrail.shape.geometry import bounding_box
 from facetrail.shape.markup import POINT_COUNT
 from facetrail.shape.pose import head_pose
 from facetrail.temporal import solve_over_time
 from facetrail.video.frame import view_to_grid
+
+_PORTRAIT_SIZE, _PORTRAIT_MARGIN = 192, 1.45
 
 
 def assemble_person(
@@ -33,7 +37,10 @@ def assemble_person(
         point_confidence[rows] = confidence_of(errors) * inside
         pose[rows] = head_pose(points[rows], sizes[rows], aspects[rows])
 
-    head_boxes = bounding_box(view_to_grid(_corners(track, frames), aspects))
+    boxes = bounding_box(points)
+    for row in np.flatnonzero(slots == NO_SLOT):
+        corners = np.cumsum(box_of_window(sightings[row].window).reshape(2, 2), 0)
+        boxes[row] = bounding_box(view_to_grid(corners, aspects[row]))
     return Person(
         id=person_id,
         frames=frames,
@@ -41,12 +48,18 @@ def assemble_person(
         point_confidence=point_confidence,
         confidence=np.nan_to_num(point_confidence.mean(1)),
         pose=pose,
-        boxes=np.where(slots[:, None] == NO_SLOT, head_boxes, bounding_box(points)),
+        boxes=boxes,
         steps=np.array([sighting.step for sighting in sightings], np.uint8),
         portrait=portrait,
     )
 
 
-def _corners(track: Track, frames: np.ndarray) -> Floats:
-    centres, sides = np.array([track[frame].window for frame in frames.tolist()]).T
-    return as_points(centres[:, None] + FACE_WIDTH_IN_SIDES * abs(sides[:, None]) * np.array([-0.5 - 0.5j, 0.5 + 0.5j]))
+def portraits_of(tracks: list[Track], frames: FrameCache) -> list[bytes]:
+    """A JPEG of each person in their best frame."""
+    best = [min(track, key=lambda frame: (best_first(track[frame]), frame)) for track in tracks]
+    portraits = {}
+    for number in np.argsort(best).tolist():
+        window = tracks[number][best[number]].window.scaled(_PORTRAIT_MARGIN)
+        image = frames.get(best[number]).rgb(window, _PORTRAIT_SIZE, black_outside=True)
+        portraits[number] = cv2.imencode(".jpg", image[..., ::-1])[1].tobytes()
+    return [portraits[number] for number in range(len(tracks))]

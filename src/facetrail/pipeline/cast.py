@@ -5,7 +5,7 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from facetrail.faces import NO_SLOT, Track
+from facetrail.faces import Track
 from facetrail.personal.detector.mixture import PersonDetector
 from facetrail.personal.learning import PersonalModel
 from facetrail.settings import SMALLEST_FACE
@@ -42,16 +42,17 @@ class Member:
 
     def evidence(self) -> float:
         """About the number of frames that surely show a face."""
-        return sum(
-            math.exp(-((seen.doubt / _CONVINCING_DOUBT) ** 4)) for seen in self.track.values() if seen.slot != NO_SLOT
-        )
+        return sum(math.exp(-((seen.doubt / _CONVINCING_DOUBT) ** 4)) for seen in self.track.values())
 
 
 class Cast:
-    def __init__(self, tracks: list[Track]) -> None:
+    def __init__(self, tracks: list[Track], pointed: list[tuple[int, Window]]) -> None:
+        """`pointed` are the frames and windows at which the user says that there is a face."""
         self.members = sorted(
             (Member(track) for track in tracks), key=lambda member: (-len(member.track), min(member.track))
         )
+        for member in (member for place in pointed for member in self._at(*place)):
+            member.established = True
 
     @property
     def established(self) -> list[Member]:
@@ -59,9 +60,7 @@ class Cast:
 
     def claim(self, frame: int, window: Window) -> bool:
         """Whether a newly found face is free. If only a fragment has it, the fragment loses it."""
-        rivals = [
-            member for member in self.members if frame in member.track and member.track[frame].window.coincides(window)
-        ]
+        rivals = self._at(frame, window)
         if any(member.established for member in rivals):
             return False
         for member in rivals:
@@ -73,3 +72,8 @@ class Cast:
         needed = min(_CONVINCING_FRAMES, frame_count / _FRAMES_FOR_ONE)
         tracks = [member.track for member in self.members if member.established or member.evidence() >= needed]
         return sorted(tracks, key=lambda track: (-len(track), min(track)))
+
+    def _at(self, frame: int, window: Window) -> list[Member]:
+        return [
+            member for member in self.members if frame in member.track and member.track[frame].window.coincides(window)
+        ]

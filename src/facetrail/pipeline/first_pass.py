@@ -1,12 +1,18 @@
-"""The one pass that decodes every frame: Step 1, and the facts about each frame."""
+"""The one pass that decodes every frame: Step 1, and the facts about each frame. It saves its place now and then."""
 
+import time
 from array import array
+from collections import deque
 from contextlib import closing
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
+from facetrail.errors import InputError
 from facetrail.faces import FaceStore, Track
-from facetrail.generic.tracker import GenericTracker
+from facetrail.generic.tracker import GenericTracker, TrackerState
+from facetrail.pipeline.scratch import Scratch
 from facetrail.pipeline.toolkit import Toolkit
 from facetrail.result import VideoInfo
 from facetrail.settings import Progress, Settings
@@ -14,23 +20,64 @@ from facetrail.video.ahead import read_ahead
 from facetrail.video.frame import Frame
 from facetrail.video.source import Video
 
-_STAGE = "Tracking"
+MOST_FACES = 500
+"""In one frame."""
+CHECKPOINT_SECONDS = 20.0
+_FACTS = 5  # frame number, timestamp, width, height, pixel aspect
+
+
+class FirstPass(NamedTuple):
+    video: VideoInfo
+    tracklets: list[Track]
+    store: FaceStore
+    decoded: deque[Frame]
+    """The last frames, which are still in memory."""
+
+
+@dataclass
+class _Place:
+    """All that is needed to go on from a frame as if nothing had happened."""
+
+    tracker: TrackerState = field(default_factory=TrackerState)
+    facts: "array[float]" = field(default_factory=lambda: array("d"))
+    faces: int = 0
+    held: int = 0
+    damage: str = ""
 
 
 def run_first_pass(
-    video: Video, settings: Settings, toolkit: Toolkit, store: FaceStore, progress: Progress
-) -> tuple[VideoInfo, list[Track], list[Frame]]:
-    """The facts about the video, its tracklets, and the last frames, which are still decoded."""
-    tracker = GenericTracker(toolkit.fitter, toolkit.quality, store, settings.min_face)
-    facts, expected = array("d"), _expected_frames(video, settings)
-    with closing(read_ahead(video.frames(settings.start, settings.end))) as frames:
+    video: Video, settings: Settings, toolkit: Toolkit, scratch: Scratch, progress: Progress
+) -> FirstPass:
+    place: _Place = scratch.restore() or _Place()
+    store, facts = FaceStore(scratch.faces, place.faces), place.facts
+    tracker = GenericTracker(toolkit.fitter, toolkit.quality, store, settings.min_face, place.tracker)
+    # A resumed pass decodes again the frames that were held for following faces backwards.
+    start, done = (facts[1 - _FACTS * place.held], facts[-_FACTS]) if facts else (settings.start, -1)
+    expected, saved_at = _expected_frames(video, settings), time.monotonic()
+
+    with closing(read_ahead(video.frames(start, settings.end))) as frames:
         for frame in frames:
+            if frame.index <= done:
+                tracker.hold(frame)
+                continue
             tracker.add(frame)
+            if len(place.tracker.followers) > MOST_FACES:
+                raise InputError(
+                    f"{video.path}: a frame has more than {MOST_FACES} faces; raise --min-face or crop the video"
+                )
             facts.extend((frame.index, frame.timestamp, *frame.grid, frame.pixel_aspect))
-            progress(_STAGE, len(facts) // 5, expected)
-    table = np.array(facts).reshape(-1, 5)
+            if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                scratch.save(_Place(place.tracker, facts, store.count, len(tracker.held), place.damage or video.damage))
+                saved_at = time.monotonic()
+            progress("Tracking", len(facts) // _FACTS, expected)
+    damage = "; ".join(dict.fromkeys(filter(None, (place.damage, video.damage))))
+    return FirstPass(_describe(video, facts, place.tracker.cuts, damage), tracker.finish(), store, tracker.held)
+
+
+def _describe(video: Video, facts: "array[float]", cuts: list[int], damage: str) -> VideoInfo:
+    table = np.array(facts).reshape(-1, _FACTS)
     first = int(table[0, 0])
-    info = VideoInfo(
+    return VideoInfo(
         path=video.path,
         fingerprint=video.fingerprint,
         fps=video.fps,
@@ -38,11 +85,10 @@ def run_first_pass(
         timestamps=table[:, 1].copy(),
         sizes=table[:, 2:4].astype(np.int32),
         pixel_aspects=table[:, 4].astype(np.float32),
-        cuts=tuple(tracker.state.cuts),
+        cuts=tuple(cuts),
         file_names=video.file_names[first : first + len(table)],
-        damage=video.damage,
+        damage=damage,
     )
-    return info, tracker.finish(), list(tracker.held)
 
 
 def _expected_frames(video: Video, settings: Settings) -> int | None:

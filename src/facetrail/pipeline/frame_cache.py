@@ -1,7 +1,6 @@
 """Frames for the steps that walk through gaps in both directions."""
 
-from collections import OrderedDict
-from collections.abc import Iterable
+from collections import OrderedDict, deque
 
 from facetrail.video.frame import Frame
 from facetrail.video.source import FrameReader
@@ -14,10 +13,11 @@ _BLOCK = 48
 class FrameCache:
     """Keeps the frames used last, up to a fixed size, and decodes others again."""
 
-    def __init__(self, reader: FrameReader, decoded: Iterable[Frame]) -> None:
+    def __init__(self, reader: FrameReader, decoded: deque[Frame]) -> None:
+        """Takes over the `decoded` frames."""
         self._reader, self._frames, self._bytes = reader, OrderedDict[int, Frame](), 0
-        for frame in decoded:
-            self._keep(frame)
+        while decoded:
+            self._keep(decoded.popleft())
 
     def get(self, index: int, direction: int = 1) -> Frame:
         """Video decodes forwards only, so on the way backwards a block of earlier frames is kept too."""

@@ -9,11 +9,18 @@ from facetrail.arrays import Floats
 from facetrail.faces import Face, FaceStore
 from facetrail.personal.detector.mixture import Hit
 from facetrail.personal.detector.training import update
-from facetrail.personal.learning import PersonalModel, doubtful_frames, learn_person, refit_frames
+from facetrail.personal.learning import (
+    FEWEST_TO_LEARN,
+    PersonalModel,
+    doubtful_frames,
+    learn_person,
+    learnable_frames,
+    refit_frames,
+)
 from facetrail.pipeline.cast import Cast, Member
 from facetrail.pipeline.frame_cache import FrameCache
 from facetrail.pipeline.gaps import Gap, gaps_of, search_gap, sparse_frames
-from facetrail.pipeline.search import examples_of, scenes_near, search_everywhere, search_near, train_detector
+from facetrail.pipeline.search import DETECTED, examples_of, scenes_near, search_everywhere, search_near, train_detector
 from facetrail.pipeline.toolkit import Toolkit
 from facetrail.result import Step, VideoInfo
 from facetrail.settings import Progress
@@ -21,7 +28,6 @@ from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.shape.geometry import as_complex, as_points
 from facetrail.video.frame import Frame
 
-_DETECTED = 0.0  # the detector's score that is evidence enough in Step 2
 _WORTH_FITTING = -0.6
 _FRAMES_A_SWEEP = 200  # a person earns one search of a whole frame for so many frames on screen
 _UPDATE_EXAMPLES = 24
@@ -39,7 +45,7 @@ class PersonalSteps:
     def detect(self) -> None:
         """Step 2: train a detector for each person who has gaps, and search those."""
         for member in self.cast.established:
-            if len(member.track) < len(self.video.frames):
+            if len(member.track) < len(self.video.frames) and len(learnable_frames(member.track)) >= FEWEST_TO_LEARN:
                 self._train_detector(member)
         searchers = [member for member in self.cast.members if member.detector]
         probes = [
@@ -51,15 +57,19 @@ class PersonalSteps:
             assert member.detector
             frame = self.frames.get(index)
             self._accept_hit(member, frame, search_everywhere(member.detector, frame, member.track))
-        self.search_gaps("Searching gaps", searchers, self._detect_near)
+        self.for_each_gap(
+            "Searching gaps", searchers, lambda member, gap: search_gap(gap, partial(self._detect_near, member))
+        )
 
     def fit(self) -> None:
         """Step 3: learn each person's landmark model, and refit their doubtful and newly detected faces."""
-        for done, member in enumerate(members := self.cast.established, 1):
+        done, total = 0, sum(len(member.track) for member in self.cast.established)
+        for member in self.cast.established:
             member.model = learn_person(member.track, self.store, self.toolkit.bases)
             if member.model:
                 refit_frames(member.track, doubtful_frames(member.track), member.model, self.store)
-            self.progress("Learning people", done, len(members))
+            done += len(member.track)
+            self.progress("Learning people", done, total)
 
     def update(self, retrain: bool) -> None:
         """Step 4: teach each detector the newly fitted faces, then search and fit what is still open."""
@@ -74,16 +84,18 @@ class PersonalSteps:
                 fitted = [frame for frame, seen in sorted(member.track.items()) if seen.step == Step.MODEL]
                 examples = examples_of(member.track, fitted, _UPDATE_EXAMPLES, self.store)
                 update(member.detector, examples, scenes_near(gaps, member.track, self.frames)[::3])
-        self.search_gaps("Closing gaps", searchers, self._fit_near)
+        self.for_each_gap(
+            "Closing gaps", searchers, lambda member, gap: search_gap(gap, partial(self._fit_near, member))
+        )
 
-    def search_gaps(self, stage: str, members: list[Member], look: Callable[[Member, int, int], bool]) -> None:
+    def for_each_gap(self, stage: str, members: list[Member], work: Callable[[Member, Gap], None]) -> None:
         """Everybody's gaps in order of time, so that the video is decoded about once."""
         gaps: list[tuple[Gap, Member]] = [
             (gap, member) for member in members for gap in gaps_of(member.track, self.video)
         ]
-        for done, (gap, member) in enumerate(sorted(gaps, key=lambda item: item[0].frames.start), 1):
-            search_gap(gap, partial(look, member))
-            self.progress(stage, done, len(gaps))
+        for gap, member in sorted(gaps, key=lambda item: item[0].frames.start):
+            work(member, gap)
+            self.progress(stage, gap.frames.start - self.video.first_frame, len(self.video.frames))
 
     def fit_from(self, member: Member, frame: Frame, start: Floats, step: Step) -> bool:
         """Fit the person's model from rough points, and keep the face if it passes the failure check."""
@@ -104,17 +116,18 @@ class PersonalSteps:
         )
 
     def _accept_hit(self, member: Member, frame: Frame, hit: Hit | None) -> bool:
-        if hit is None or hit.score < _DETECTED:
+        if hit is None or hit.score < DETECTED:
             return False
         fit = self.toolkit.fitter.refine(frame, hit.points)
         return self._keep(member, frame, fit.face, Step.DETECTOR)
 
     def _fit_near(self, member: Member, index: int, known: int) -> bool:
         assert member.detector
-        frame, last = self.frames.get(index, index - known), self.store.face(member.track[known].slot)
-        if abs(index - known) == 1 and self.fit_from(member, frame, _carried(last, frame), Step.UPDATE):
+        frame, last = self.frames.get(index, index - known), member.track[known]
+        is_neighbour = abs(index - known) == 1 and last.has_points
+        if is_neighbour and self.fit_from(member, frame, _carried(self.store.face(last.slot), frame), Step.UPDATE):
             return True
-        hit = search_near(member.detector, frame, face_window(last.points), abs(index - known))
+        hit = search_near(member.detector, frame, last.window, abs(index - known))
         return hit.score > _WORTH_FITTING and self.fit_from(member, frame, hit.points, Step.UPDATE)
 
     def _model_fit(self, model: PersonalModel, frame: Frame, points: Floats) -> Face | None:

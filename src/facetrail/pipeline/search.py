@@ -17,6 +17,9 @@ from facetrail.shape.crop import face_window
 from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
 
+DETECTED = 0.0
+"""The score above which a hit is taken for the person before there is a landmark model to check it."""
+
 _EXAMPLES, _STRANGERS, _SCENE_FRAMES, _SCENES = 32, 24, 4, 18
 _SCENE_SIDES = 3.0
 _LEVEL = 2 ** (1 / 5)  # five pyramid levels an octave

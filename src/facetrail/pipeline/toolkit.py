@@ -1,9 +1,13 @@
 """The generic models, loaded once for each process."""
 
-from dataclasses import dataclass
+import zipfile
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
+from facetrail.errors import ModelError
 from facetrail.generic.fitter import GenericFitter
 from facetrail.generic.mapping import MeshMapping
 from facetrail.networks.cache import load_google_networks, models_folder
@@ -26,14 +30,21 @@ class Toolkit:
 
 
 def load_toolkit(settings: Settings) -> Toolkit:
-    return _load(models_folder(settings.models).absolute())
+    toolkit = _shipped(models_folder(settings.models).absolute())
+    return replace(toolkit, bases=_trained(Path(settings.trained))) if settings.trained else toolkit
 
 
 @lru_cache(maxsize=2)
-def _load(models: Path) -> Toolkit:
-    networks = load_google_networks(models)
-    return Toolkit(
-        GenericFitter(networks, MeshMapping(**load_weights("mapping"))),
-        GenericBases.from_arrays(load_weights("bases")),
-        QualityMeter(),
-    )
+def _shipped(models: Path) -> Toolkit:
+    fitter = GenericFitter(load_google_networks(models), MeshMapping(**load_weights("mapping")))
+    return Toolkit(fitter, GenericBases.from_arrays(load_weights("bases")), QualityMeter())
+
+
+def _trained(path: Path) -> GenericBases:
+    try:
+        with np.load(path) as arrays:
+            return GenericBases.from_arrays(arrays)
+    except OSError as error:
+        raise ModelError(f"{path}: cannot be read: {error.strerror or error}") from error
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise ModelError(f"{path}: is not a file that `facetrail train` wrote") from error

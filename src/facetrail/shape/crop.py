@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from facetrail.arrays import Complexes, Floats, Pixels
-from facetrail.shape.geometry import Window, as_complex
+from facetrail.shape.geometry import Window, as_complex, as_points
 from facetrail.shape.markup import MIRRORED
 
 CROP_SIZE = 128
@@ -44,3 +44,23 @@ def recrop(crop: Pixels, window: Window, wanted: Window) -> Pixels:
 
 def halved(crop: Pixels) -> Pixels:
     return cv2.resize(crop, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def mirrored(crop: Pixels, points: Floats) -> tuple[Pixels, Floats]:
+    return np.ascontiguousarray(crop[:, ::-1]), mirrored_points(points)
+
+
+def mirrored_points(points: Floats) -> Floats:
+    """The (68, 2) points of a crop's mirror image."""
+    return as_points(CROP_SIZE - 1 - as_complex(points)[MIRRORED].conj())
+
+
+def box_of_window(window: Window) -> Floats:
+    """The upright x, y, w, h square that a face with this window about fills."""
+    width = FACE_WIDTH_IN_SIDES * abs(window.side)
+    return np.array([window.centre.real - width / 2, window.centre.imag - width / 2, width, width], np.float32)
+
+
+def window_of_box(box: Floats) -> Window:
+    x, y, width, height = box.tolist()
+    return Window(complex(x + width / 2, y + height / 2), complex((width * height) ** 0.5 / FACE_WIDTH_IN_SIDES))

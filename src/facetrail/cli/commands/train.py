@@ -1,0 +1,24 @@
+"""Build generic face models from your own photos and .pts files.
+
+They replace the shipped shape and appearance bases of Step 3 when you pass them to `facetrail track --trained`.
+"""
+
+import argparse
+from pathlib import Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="pictures, each with a .pts file of the same name")
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("trained.npz"), metavar="PATH", help="(default: %(default)s)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from facetrail.cli.progress import ProgressBar
+    from facetrail.train import train
+
+    output = arguments.output / "trained.npz" if arguments.output.is_dir() else arguments.output
+    with ProgressBar() as progress:
+        count = train(arguments.folder, output, progress)
+    print(f"Learnt from {count} photos. To use the models: facetrail track --trained {output} ...")
