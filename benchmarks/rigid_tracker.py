@@ -1,9 +1,10 @@
-"""The "rigid tracker and landmark model" baseline of Chrysos et al., Figure 4.
+"""The baselines of Chrysos et al., Figure 4: dlib's landmark model in the box of a rigid tracker, or of a detector.
 
-dlib's correlation tracker follows each person from their true first box, and dlib's landmark model fits 68 points
-in its box. As in the paper, it is never started again. Needs dlib and its shape_predictor_68_face_landmarks.dat.
+dlib's correlation tracker follows each person from their true first box and, as in the paper, is never started again.
+With --detect, dlib's detector finds one face in each frame instead; where it finds none, its last box is kept.
+Needs dlib and its shape_predictor_68_face_landmarks.dat.
 
-usage: python benchmarks/rigid_tracker.py TRUTH OUT_DIR [--model FILE]
+usage: python benchmarks/rigid_tracker.py TRUTH OUT_DIR [--detect] [--model FILE]
 
 TRUTH has NAME.npz or another annotation file beside each video NAME.mp4, or is laid out as 300-VW.
 """
@@ -15,7 +16,7 @@ from pathlib import Path
 import dlib
 import numpy as np
 
-from facetrail.arrays import Floats
+from facetrail.arrays import Floats, Pixels
 from facetrail.evaluation.videos import find_videos
 from facetrail.files import whole_file
 from facetrail.formats.annotations import Annotations
@@ -32,8 +33,8 @@ def first_box(points: Floats) -> dlib.drectangle:
     return dlib.drectangle(*(centre - half), *(centre + half))
 
 
-def follow(video: Path, truth: Annotations, model: dlib.shape_predictor) -> Iterator[list[float]]:
-    """A row of the CSV for each person in each frame from their first."""
+def tracked_boxes(video: Path, truth: Annotations) -> Iterator[tuple[Pixels, dict[int, dlib.rectangle]]]:
+    """Each frame, and the box of every person who has appeared so far."""
     trackers = {}
     for frame in open_video(video).frames():
         image = frame.image()
@@ -43,15 +44,31 @@ def follow(video: Path, truth: Annotations, model: dlib.shape_predictor) -> Iter
             if truth.ids[row] not in trackers:
                 trackers[truth.ids[row]] = dlib.correlation_tracker()
                 trackers[truth.ids[row]].start_track(image, first_box(truth.points[row]))
-        for person, tracker in trackers.items():
-            parts = model(image, dlib.rectangle(tracker.get_position())).parts()
-            yield [frame.index + 1, person, 1, *(part.x for part in parts), *(part.y for part in parts)]
+        yield image, {person: dlib.rectangle(tracker.get_position()) for person, tracker in trackers.items()}
+
+
+def detected_boxes(video: Path) -> Iterator[tuple[Pixels, dict[int, dlib.rectangle]]]:
+    detector, boxes = dlib.get_frontal_face_detector(), {}
+    for frame in open_video(video).frames():
+        if found := detector(image := frame.image()):
+            boxes = {0: max(found, key=dlib.rectangle.area)}
+        yield image, boxes
+
+
+def fitted_rows(
+    frames: Iterator[tuple[Pixels, dict[int, dlib.rectangle]]], model: dlib.shape_predictor
+) -> Iterator[list[int]]:
+    for number, (image, boxes) in enumerate(frames, 1):
+        for person, box in boxes.items():
+            parts = model(image, box).parts()
+            yield [number, person, 1, *(part.x for part in parts), *(part.y for part in parts)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("truth", type=Path)
     parser.add_argument("out_dir", type=Path)
+    parser.add_argument("--detect", action="store_true")
     parser.add_argument("--model", default="/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
     arguments = parser.parse_args()
     model = dlib.shape_predictor(arguments.model)
@@ -60,8 +77,9 @@ def main() -> None:
         stem = arguments.truth / name
         beside = [path for path in stem.parent.iterdir() if path.stem == stem.name]
         for video in list(filter(is_video, [*stem.glob("vid.*"), *beside]))[:1]:
+            frames = detected_boxes(video) if arguments.detect else tracked_boxes(video, source.read())
             with whole_file(arguments.out_dir / f"{name}.csv") as draft:
-                np.savetxt(draft, list(follow(video, source.read(), model)), "%d", ",", header=header, comments="")
+                np.savetxt(draft, list(fitted_rows(frames, model)), "%d", ",", header=header, comments="")
             print(name, flush=True)
 
 

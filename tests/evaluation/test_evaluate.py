@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -98,6 +99,15 @@ def test_photos_are_paired_by_name_and_their_other_faces_are_not_false(tmp_path,
     (tmp_path / "stills.xml").write_text(f"<dataset><images>{listed}</images></dataset>")
     found = evaluate(tmp_path / truth, tmp_path / "ours").scores("ours")
     assert [found[name] for name in ("faces", "failure_rate", "false_positives", "flicker")] == [2, 0.5, None, None]
+
+
+@pytest.mark.parametrize(("older", "recall"), [("clip.csv", 1), ("clip.facetrail", 0.25)])
+def test_of_a_result_and_its_csv_the_newer_is_scored(tmp_path, older, recall):
+    (truth,) = export(shifted(range(4)), "npz", tmp_path)
+    save_result(shifted(range(4)), tmp_path / "ours/clip.facetrail")
+    write_csv(shifted([0]), tmp_path / "ours/clip.csv")
+    os.utime(tmp_path / "ours" / older, (0, 0))
+    assert evaluate(truth, tmp_path / "ours").scores("ours")["recall"] == recall
 
 
 def test_sparse_truth_says_nothing_of_the_frames_between(tmp_path):

@@ -14,13 +14,25 @@ from facetrail.formats.folders import FRAME_SUFFIXES, LJSON_FOLDER, PTS_FOLDER, 
 from facetrail.formats.readers import read_annotations
 from facetrail.formats.rows import row_blocks
 from facetrail.formats.text import is_whole_number
-from facetrail.outputs import RESULT_ENDING
+from facetrail.outputs import CSV_ENDING, RESULT_ENDING
 from facetrail.result import Result
 from facetrail.store import load_result
 
 _NOSE = ".nose.csv"
 # Where a video is there in several forms, the first of these is read. "" is a folder with a file for each frame.
-_ENDINGS = (RESULT_ENDING, ".csv", ".npz", "", *FRAME_SUFFIXES, ".cvat.xml", ".dlib.xml", ".xml", ".tsv", ".txt", _NOSE)
+_ENDINGS = (
+    RESULT_ENDING,
+    CSV_ENDING,
+    ".npz",
+    "",
+    *FRAME_SUFFIXES,
+    ".cvat.xml",
+    ".dlib.xml",
+    ".xml",
+    ".tsv",
+    ".txt",
+    _NOSE,
+)
 # 300-VW and OTB name a video by its folder, and give every video's files the same names.
 _UNNAMED = (PTS_FOLDER, LJSON_FOLDER, "vid", "img", "groundtruth_rect", "groundtruth")
 _DEEPEST = 16
@@ -46,9 +58,8 @@ def find_videos(path: Path, nose_first: bool = False) -> dict[str, Source]:
     for found in _walk(path, 0):
         ending = _ending(found)
         relative = found.relative_to(path).as_posix()
-        rank = -1 if nose_first and ending == _NOSE else _ENDINGS.index(ending)
-        candidates[_video_name(relative[: len(relative) - len(ending)])].append((rank, found))
-    return {name: _source(min(found)[1]) for name, found in sorted(candidates.items())}
+        candidates[_video_name(relative[: len(relative) - len(ending)])].append(found)
+    return {name: _source(min(found, key=partial(_rank, nose_first))) for name, found in sorted(candidates.items())}
 
 
 def own_name(path: Path) -> str:
@@ -59,6 +70,14 @@ def own_name(path: Path) -> str:
 
 def result_source(result: Result) -> Source:
     return Source(result.video.path, partial(_annotations_of, result))
+
+
+def _rank(nose_first: bool, path: Path) -> tuple[int, float]:
+    """Of a result and its CSV the newer comes first, since either may have been corrected."""
+    ending = _ending(path)
+    if ending in (RESULT_ENDING, CSV_ENDING) and path.exists():
+        return 0, -path.stat().st_mtime
+    return -1 if nose_first and ending == _NOSE else _ENDINGS.index(ending), 0
 
 
 def _in_file(path: Path) -> dict[str, Source]:
