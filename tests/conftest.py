@@ -26,6 +26,14 @@ class Outcome(NamedTuple):
     err: str
 
 
+@pytest.fixture(scope="session", autouse=True)
+def scratch_of_their_own(tmp_path_factory):
+    """Tests that kill a run leave its scratch files, which must not land in the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACETRAIL_SCRATCH", str(tmp_path_factory.mktemp("scratch")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def solo_clip(tmp_path_factory):
     """30 frames of 320x240 with one swaying face, and a beep from 0.4 s to 0.8 s."""

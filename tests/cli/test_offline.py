@@ -1,6 +1,7 @@
 """Once the networks are cached, no command opens a connection beyond loopback."""
 
 import json
+import pkgutil
 import platform
 import re
 import signal
@@ -9,10 +10,13 @@ import sys
 from http.client import HTTPConnection
 
 import pytest
+from PIL import Image
 
-from facetrail.networks.cache import load_google_networks
+import facetrail.cli.commands
+from facetrail.formats.pts import write_pts
 from facetrail.pipeline import track
 from facetrail.store import save_result
+from facetrail.video.source import open_video
 
 _SOCKET_CALL = {"x86_64": 41, "aarch64": 198}.get(platform.machine()) if sys.platform == "linux" else None
 
@@ -60,7 +64,10 @@ def test_the_guard_notices_a_socket(tmp_path):
 
 @needs_seccomp
 def test_no_command_makes_a_socket(tmp_path, solo_clip):
-    load_google_networks()
+    tracked = track(solo_clip.path, end=0.5)  # this also fetches the networks if need be
+    for frame, points in zip(open_video(solo_clip.path).frames(end=0.5), tracked.points(0), strict=True):
+        write_pts(points, tmp_path / f"labelled/{frame.index}.pts")
+        Image.fromarray(frame.image()).save(tmp_path / f"labelled/{frame.index}.jpg")
     clip, result = str(solo_clip.path), "solo.facetrail"
     commands = [
         ["models"],
@@ -69,12 +76,16 @@ def test_no_command_makes_a_socket(tmp_path, solo_clip):
         ["render", result],
         ["report", result],
         ["refit", result],
-        ["export", result, "--format", "pts", "-o", "truth"],
+        ["export", result, "--format", "pts", "-o", "exported"],
+        ["train", "labelled"],
         ["export", result, "--format", "crops", "-o", "crops"],
         ["evaluate", "solo.csv", "again/solo.csv", "-o", "scores"],
         ["nose", clip, "-o", "nose"],
         ["quality", clip, "-o", "quality"],
+        ["demo"],
     ]
+    every_command = {module.name for module in pkgutil.iter_modules(facetrail.cli.commands.__path__)}
+    assert {command[0] for command in commands} == every_command - {"review"}
     script = _WITHOUT_SOCKETS + _RUN_ALL
     run = subprocess.run([sys.executable, "-c", script, json.dumps(commands)], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stderr.decode()

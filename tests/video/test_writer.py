@@ -1,7 +1,10 @@
+import resource
+
 import av
 import numpy as np
 import pytest
 
+from facetrail.errors import OutputError
 from facetrail.video.source import open_video
 from facetrail.video.writer import write_video
 from tests.support.clips import encode, film, sway
@@ -53,6 +56,22 @@ def test_a_silent_source_gives_no_sound_track(tmp_path):
         writer.write(next(source.frames()).image(), 0)
     with av.open(tmp_path / "copy.mp4") as file:
         assert [stream.type for stream in file.streams] == ["video"]
+
+
+def test_a_disk_that_fills_is_named_and_the_earlier_file_is_kept(tmp_path):
+    (tmp_path / "a.mp4").write_bytes(b"earlier")
+    noise, limits = np.random.default_rng(0), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with (
+            pytest.raises(OutputError, match=r"a\.mp4: cannot be written"),
+            write_video(tmp_path / "a.mp4", 25) as writer,
+        ):
+            for index in range(60):
+                writer.write(noise.integers(0, 256, (128, 128, 3), np.uint8), index / 25)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
 
 
 def test_an_interrupted_video_leaves_the_earlier_file_alone(tmp_path):

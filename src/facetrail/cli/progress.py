@@ -3,7 +3,7 @@
 import sys
 from typing import Any, Self
 
-_TERMINAL_PACE, _LOG_PACE = (0.5, 0.2), (2, 5)  # seconds before the first update, and between updates
+_TERMINAL_PACE, _LOG_PACE = (0.5, 0.2), (1, 2)  # seconds before the first update, and between updates
 
 
 def say(line: str, error: bool = False) -> None:
