@@ -102,7 +102,8 @@ class Decoder:
     def pictures(self, from_key: bool = False) -> Iterator[VideoFrame]:
         """Every picture that decodes, from the present position or from the next key frame."""
         sent = shown = -math.inf  # the highest presentation stamps
-        for packet in chain(dropwhile(lambda packet: from_key and not packet.is_keyframe, self.packets()), [None]):
+        packets = dropwhile(lambda packet: from_key and not packet.is_keyframe, self.packets())
+        for packet in chain(packets, [None]):
             if packet is not None and packet.pts is not None:
                 self.reorders |= packet.pts < sent
                 self.began_on_key |= sent == -math.inf and packet.is_keyframe

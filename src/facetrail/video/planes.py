@@ -90,5 +90,5 @@ def _display_turn(picture: VideoFrame) -> Integers:
 
 
 def _view(plane: VideoPlane) -> Pixels:
-    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
     return np.asarray(rows if plane.line_size > 0 else rows[::-1])
