@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from facetrail.arrays import Floats
-from facetrail.nose.samples import offset_boxes
 
 REGRESSION_RIDGE = 0.004  # as a share of the features' total variance
+_LARGEST_OFFSET = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,6 @@ class BoxRegressor:
         weights = np.linalg.solve(gram, centred.T @ (offsets - usual))
         return cls(weights, usual - middle @ weights)
 
-    def __call__(self, features: Floats, boxes: Floats) -> Floats:
-        """The (n, 4) boxes, moved onto the target."""
-        return offset_boxes(boxes, (features @ self.weights + self.bias).clip(-0.3, 0.3))
+    def __call__(self, features: Floats) -> Floats:
+        """The target's (..., 4) offsets from the boxes that have these features."""
+        return np.asarray((features @ self.weights + self.bias).clip(-_LARGEST_OFFSET, _LARGEST_OFFSET))

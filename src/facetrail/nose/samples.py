@@ -53,6 +53,7 @@ class Sampler:
 positives = Sampler(0.06, 0.08, (0.7, 1))
 first_negatives = Sampler(0.65, 0.22, (0, 0.5))
 later_negatives = Sampler(0.75, 0.15, (0, 0.3))
+anywhere = Sampler(0.9, 0.15, (0, 1))
 near_misses = Sampler(0.13, 0.13, (0.5, 1))
 """For box regression."""
 

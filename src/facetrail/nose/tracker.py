@@ -15,7 +15,7 @@ from facetrail.nose import samples
 from facetrail.nose.classifier import Classifier
 from facetrail.nose.regression import BoxRegressor
 from facetrail.nose.trunk import REGION_SIZE, TARGET_SIZE, FeatureMap, Trunk, box_size, region_around
-from facetrail.shape.geometry import Window, box_centre
+from facetrail.shape.geometry import box_centre
 from facetrail.video.frame import Frame
 
 CANDIDATES, BEST = 256, 5
@@ -24,14 +24,12 @@ FIRST_POSITIVES, FIRST_NEGATIVES, FIRST_NEAR_MISSES, FIRST_STEPS = 500, 5000, 10
 LATER_POSITIVES, LATER_NEGATIVES, LATER_STEPS = 50, 200, 15
 UPDATE_EVERY, LONG_TERM, SHORT_TERM = 10, 100, 30  # frames
 _LASTING = 5  # one in this many of the first samples is never forgotten
-_SMALLEST = 4  # pixels
-INERTIA = 0.5
-FEED = 1.0
-FEEDS = 0.5
-REFINE = False
-SURE = 0.0
-LEARN = 0.0
-ASPECT = 0.3
+SMALLEST_TARGET = 4  # pixels
+_INERTIA = 0.5
+_CENTRE_ONLY = np.array([1, 1, 0, 0], np.float32)
+_FAR = 2.6  # target sizes
+_FAR_NEGATIVES = 800  # of the first negatives
+_NEAR_PRIOR, _PRIOR_KEPT = 1.0, 0.7  # log-odds for a target near its last place, and what each miss leaves of them
 
 
 class Estimate(NamedTuple):
@@ -43,6 +41,15 @@ class Estimate(NamedTuple):
     @property
     def found(self) -> bool:
         return self.score > 0
+
+
+class _Match(NamedTuple):
+    """The mean of the best candidates."""
+
+    box: Floats
+    score: float
+    offset: Floats
+    """Of the target from the box, by regression."""
 
 
 @cache
@@ -61,7 +68,9 @@ class Tracker:
         self._random = np.random.default_rng(0)
         views = [*_first_views(frame, box), *((_look(other, known), known) for other, known in others)]
         positives, _ = self._draw(views, samples.positives, FIRST_POSITIVES)
-        negatives, _ = self._draw(views, samples.first_negatives, FIRST_NEGATIVES)
+        near, _ = self._draw(views, samples.first_negatives, FIRST_NEGATIVES - _FAR_NEGATIVES)
+        far, _ = self._draw(_far_views(frame, box), samples.anywhere, _FAR_NEGATIVES)
+        negatives = np.concatenate([near, far])
         self._regressor = BoxRegressor.learn(*self._draw(views, samples.near_misses, FIRST_NEAR_MISSES))
         self._classifier = Classifier(_pretrained()[1])
         self._classifier.start_branch(positives, negatives)
@@ -70,7 +79,7 @@ class Tracker:
         self._positives: deque[Floats] = deque(maxlen=LONG_TERM)
         self._negatives: deque[Floats] = deque(maxlen=SHORT_TERM)
         self._unlearnt = 0
-        self.move_to(box)
+        self._box, self._velocity, self._prior = np.array(box, np.float32), np.zeros(4, np.float32), _NEAR_PRIOR
         self.first = Estimate(self._box, float(self._classifier.scores(views[0][0].pool(self._box[None]))[0]))
         """The starting box, and how it scores."""
 
@@ -78,47 +87,35 @@ class Tracker:
         """A tracker that knows what this one knows, and from now on learns by itself."""
         return copy.deepcopy(self)
 
-    def move_to(self, box: Floats) -> None:
-        """Search around this box in the next frame."""
-        self._box, self._velocity = np.array(box, np.float32), np.zeros(4, np.float32)
-
-    def learn(self, frame: Frame, box: Floats) -> None:
-        """Take a known box in place of a step."""
-        self.move_to(box)
-        self._remember(_look(frame, self._box), self._box)
-
     def step(self, frame: Frame) -> Estimate:
         """Find the target in the next frame, which may be the earlier one."""
-        expected = self._box + INERTIA * self._velocity
+        expected = self._box + _INERTIA * self._velocity
         features = _look(frame, expected)
-        estimate = self._search(features, expected, REACH)
-        if estimate.score < SURE:
-            rough = self._search(features, expected, WIDE_REACH)
-            estimate = max(estimate, self._search(features, rough.box, REACH / 2), key=lambda one: one.score)
-        elif REFINE:
-            estimate = self._search(features, estimate.box, REACH / 3)
-        if not frame.holds(box_centre(estimate.box)) or box_size(estimate.box) < _SMALLEST:
-            estimate = Estimate(estimate.box, -np.inf)
-        if estimate.found:
-            self._velocity[:2] = box_centre(estimate.box) - box_centre(self._box)
-            self._box = estimate.box
-            if estimate.score > LEARN:
-                self._remember(features, estimate.box)
+        box, score, offset = self._search(features, expected, REACH)
+        score += self._prior
+        if score <= 0:
+            far = self._search(features, self._search(features, expected, WIDE_REACH).box, REACH / 2)
+            box, score, offset = far if far.score > score else (box, score, offset)
+        # A regressed size is reported but not carried on, as its errors would add up while the look changes.
+        placed, regressed = samples.offset_boxes(box, offset * _CENTRE_ONLY), samples.offset_boxes(box, offset)
+        if not frame.holds(box_centre(placed)) or box_size(placed) < SMALLEST_TARGET:
+            score = -np.inf
+        if score > 0:
+            self._velocity[:2] = box_centre(placed) - box_centre(self._box)
+            self._box, self._prior = placed, _NEAR_PRIOR
+            self._remember(features, placed)
         else:
             self._velocity[:] = 0
+            self._prior *= _PRIOR_KEPT
             self._update(SHORT_TERM)
-        return estimate
+        return Estimate(regressed, score)
 
-    def _search(self, features: FeatureMap, around: Floats, reach: float) -> Estimate:
+    def _search(self, features: FeatureMap, around: Floats, reach: float) -> _Match:
         boxes = samples.candidates(around, CANDIDATES, reach, self._random)
         pooled = features.pool(boxes)
         scores = self._classifier.scores(pooled)
         best = np.argpartition(scores, -BEST)[-BEST:]
-        box = boxes[best].mean(0)
-        offset = samples.box_offsets(box, self._regressor(pooled[best], boxes[best]).mean(0))
-        size, aspect = offset[2:].mean(), ASPECT * (offset[2] - offset[3]) / 2
-        offset = np.float32([*(FEED * offset[:2]), FEEDS * size + aspect, FEEDS * size - aspect])
-        return Estimate(samples.offset_boxes(box, offset), float(scores[best].mean()))
+        return _Match(boxes[best].mean(0), float(scores[best].mean()), self._regressor(pooled[best].mean(0)))
 
     def _remember(self, features: FeatureMap, box: Floats) -> None:
         self._positives.append(features.pool(samples.positives(box, LATER_POSITIVES, self._random)))
@@ -153,9 +150,17 @@ def _look(frame: Frame, box: Floats) -> FeatureMap:
 
 
 def _first_views(frame: Frame, box: Floats) -> Iterator[tuple[FeatureMap, Floats]]:
-    """The first frame as it is, and as it may soon be: rolled, smeared or dim in detail."""
+    """The first frame as it is, and as it may soon be: rolled, smeared or soft."""
     trunk, region = _pretrained()[0], region_around(box)
     for turn in (1, np.exp(0.25j), np.exp(-0.25j)):
         yield trunk(frame.grey(region.scaled(turn), REGION_SIZE), region), box
     for smear in ((TARGET_SIZE // 3 | 1, 1), (1, TARGET_SIZE // 3 | 1), (3, 3)):
         yield trunk(cv2.blur(frame.grey(region, REGION_SIZE), smear), region), box
+
+
+def _far_views(frame: Frame, box: Floats) -> list[tuple[FeatureMap, Floats]]:
+    """Eight places around the frame, pushed away from the target: the background that it may come to leave behind."""
+    sixths = np.array([(x, y) for x in (1, 3, 5) for y in (1, 3, 5) if (x, y) != (3, 3)])
+    away = sixths * (frame.width / 6, frame.height / 6) - box_centre(box) + 1e-3
+    away *= np.maximum(_FAR * box_size(box) / abs(away).max(1, keepdims=True), 1)
+    return [(_look(frame, place), place) for place in box + np.pad(away, ((0, 0), (0, 2)))]
