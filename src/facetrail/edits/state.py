@@ -94,6 +94,11 @@ class State:
     def next_id(self) -> int:
         return max(self.tracks, default=-1) + 1
 
+    @property
+    def has_lessons(self) -> bool:
+        """Whether a refit has anything to learn, or to unlearn."""
+        return len(self.refit.seeds) > 0 or any(track.corrections for track in self.tracks.values())
+
     def track(self, person: int) -> Track:
         if person not in self.ids:
             raise InputError(f"there is no person {person}; the ids are: {', '.join(map(str, self.ids)) or 'none'}")

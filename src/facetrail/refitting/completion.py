@@ -13,21 +13,20 @@ import numpy as np
 from facetrail.arrays import Floats
 from facetrail.edits.state import State
 from facetrail.networks.weights import load_weights
+from facetrail.personal.generic_bases import GenericBases
 from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.shape.markup import GROUPS
 from facetrail.shape.model import SIMILARITY_COMPONENTS, ShapeModel
 
-_PRIORS = ((0.1, 0.2), (1.0, 2.5), (1.5, 20.0))  # deviations: of shape, as a share of the model's; of place, in pixels
+_PRIORS = ((0.9, 0.1, 0.2), (0.08, 1.0, 2.5), (0.02, 1.5, 20.0))
+"""Each one's chance, and its deviations: of shape, as a share of the model's, and of place, in crop pixels."""
 _BENDING, _BENDING_REACH, _OWN_PLAY = 1.6, 8.0, 1.4  # crop pixels
-_SAMPLES, _COMPONENTS = 200, 12
-_PIXELS_A_MILLIMETRE = 0.6
+_SAMPLES, _COMPONENTS, _GENERIC_SHARE = 200, 30, 0.3
 
 
-@cache
 def mean_face() -> Floats:
     """(68, 2) in an aligned crop."""
-    points = load_weights("head")["mean"][:, :2]
-    return face_window(points).to_crop(points, CROP_SIZE)
+    return _generic_model().mean
 
 
 def mean_face_in(box: Floats) -> Floats:
@@ -45,11 +44,11 @@ def complete_face(state: State, person: int, start: Floats, given: Floats) -> Fl
     change = (window.to_crop(given, CROP_SIZE) - shape).ravel()[seen]
     variation, placing, bending = _variation(state, person), _placing(shape), _bending()
     answers, log_likelihoods = [], []
-    for of_shape, of_place in _PRIORS:
+    for chance, of_shape, of_place in _PRIORS:
         covariance = (of_shape**2 * variation + of_place**2 * placing + bending)[:, seen]
         solved = np.linalg.solve(covariance[seen], change)
         answers.append(covariance @ solved)
-        log_likelihoods.append(-(change @ solved + np.linalg.slogdet(covariance[seen])[1]) / 2)
+        log_likelihoods.append(np.log(chance) - (change @ solved + np.linalg.slogdet(covariance[seen])[1]) / 2)
     weights = np.exp(np.subtract(log_likelihoods, max(log_likelihoods)))
     placed = window.to_frame(shape + np.average(answers, 0, weights).reshape(-1, 2), CROP_SIZE)
     return np.where(known[:, None], given, placed).astype(np.float32)
@@ -58,14 +57,17 @@ def complete_face(state: State, person: int, start: Floats, given: Floats) -> Fl
 @lru_cache(maxsize=1)  # a drag asks many times a second
 def _variation(state: State, person: int) -> Floats:
     """The (136, 136) covariance of the person's shapes, and of faces in general."""
-    modes = _PIXELS_A_MILLIMETRE * load_weights("head")["modes"][..., :2]
-    modes = modes.reshape(len(modes), -1).astype(np.float64)
     frames = state.tracks[person].frames if person in state.tracks else np.arange(0)
-    faces = state.person(person, frames[:: len(frames) // _SAMPLES + 1])
-    if faces.has_points.sum() > 1:
-        model = ShapeModel.learn(faces.points[faces.has_points], _COMPONENTS)
-        modes = np.r_[modes, (model.basis * np.sqrt(model.variances[:, None]))[SIMILARITY_COMPONENTS:]]
+    faces, model = state.person(person, frames[:: len(frames) // _SAMPLES + 1]), _generic_model()
+    shapes = faces.points[faces.has_points] if faces.has_points.any() else model.mean[None]
+    model = model.personalised(shapes, _GENERIC_SHARE, _COMPONENTS)
+    modes = (model.basis * np.sqrt(model.variances[:, None], dtype=np.float64))[SIMILARITY_COMPONENTS:]
     return np.asarray(modes.T @ modes)
+
+
+@cache
+def _generic_model() -> ShapeModel:
+    return GenericBases.from_arrays(load_weights("bases")).shape
 
 
 def _placing(shape: Floats) -> Floats:

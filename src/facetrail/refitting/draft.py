@@ -8,16 +8,15 @@ import numpy as np
 from facetrail.arrays import Floats, Mask
 from facetrail.edits.state import Correction, State
 from facetrail.faces import confidence_of
-from facetrail.refitting.lessons import attitudes, taught
+from facetrail.refitting.lessons import SLIP, attitudes, taught
 from facetrail.result import Step
-from facetrail.shape.crop import face_window
+from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.video.frame import grid_to_view
 
 PINNED_ERROR = 0.1  # crop pixels
 _ERRORS = np.geomspace(8, 0.3, 200)
 _UNSEEN_ERROR = 2.5
 _GUESS_WEIGHT = 0.05
-_SLIPPED = 0.08  # window sides
 
 
 class Guess(NamedTuple):
@@ -67,7 +66,7 @@ def draft_of(state: State, person: int) -> Draft:
 
 def differ(these: Floats, those: Floats) -> bool:
     """Whether two (68, 2) fits are too far apart for one to be refined into the other."""
-    return face_window(those).distance(face_window(these)) > _SLIPPED
+    return face_window(those).distance(face_window(these)) > SLIP / CROP_SIZE
 
 
 def _weights(pinned: Mask, hidden: Mask) -> Floats:

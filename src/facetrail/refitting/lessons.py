@@ -15,6 +15,8 @@ from facetrail.temporal import solve_chain
 
 # Expected sizes, in crop pixels, of the parts of an offset.
 _STEADY, _WITH_POSE, _WITH_EXPRESSION, _OF_THE_MOMENT = 6.0, 0.7, 0.7, 0.35
+SLIP = 10.0
+"""Crop pixels. A face that is further off was tracked in the wrong place, which may begin and end in any frame."""
 _FADING_FRAMES = 5.0
 _ROUNDS = 12
 _BUMPS = np.arange(-3, 4)
@@ -47,7 +49,8 @@ def taught(points: Floats, attitude: Floats, follows: Mask, rows: Integers, give
     offsets = (as_complex(given) - as_complex(points[rows])) / pixel[rows]
     terms = _terms(attitude)
     moves = terms @ _regress(terms[rows], offsets, weights).T.astype(np.complex64)
-    _add_fading(moves, follows, rows, offsets - moves[rows], weights)
+    rests = offsets - moves[rows]
+    _add_fading(moves, follows, rows, rests, weights * (np.median(abs(rests), 1, keepdims=True) < SLIP))
     moves *= pixel
     return points + as_points(moves)
 

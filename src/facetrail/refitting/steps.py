@@ -1,6 +1,5 @@
 """The order of a refit: the lessons, the missed faces, the person's model, and the solve over time."""
 
-import tempfile
 from contextlib import closing
 from dataclasses import replace
 from itertools import count
@@ -11,10 +10,10 @@ import numpy as np
 from facetrail.arrays import Integers
 from facetrail.edits.faces import NO_REFIT, NOTHING, Refit, join_faces
 from facetrail.edits.state import State
-from facetrail.errors import OutputError
 from facetrail.faces import Face, FaceStore, Track
 from facetrail.footage import open_footage
 from facetrail.pipeline.assembly import assemble_person
+from facetrail.pipeline.scratch import scratch_for
 from facetrail.pipeline.toolkit import Toolkit, load_toolkit
 from facetrail.refitting.draft import Draft, draft_of
 from facetrail.refitting.fitting import refit_faces
@@ -22,6 +21,7 @@ from facetrail.refitting.growing import grow
 from facetrail.result import Person
 from facetrail.settings import Progress, Settings
 from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.threads import one_thread_each
 from facetrail.video.ahead import read_ahead
 from facetrail.video.source import FrameReader
 
@@ -35,11 +35,8 @@ def make_refit(state: State, models: Path | None, progress: Progress) -> Refit:
     toolkit = load_toolkit(
         Settings(models=models, trained=Path(trained) if trained and Path(trained).exists() else None)
     )
-    try:
-        with tempfile.TemporaryFile() as scratch:
-            people = _refit_people(drafts, state, FaceStore(scratch), toolkit, progress)
-    except OSError as error:
-        raise OutputError(f"{tempfile.gettempdir()}: the scratch file cannot be written: {error.strerror}") from error
+    with one_thread_each(), scratch_for(f"refit {state.tracked.video.fingerprint}") as scratch:
+        people = _refit_people(drafts, state, FaceStore(scratch.faces), toolkit, progress)
     replaces, seeds = np.concatenate([_origins(drafts[person.id], state, person.frames) for person in people], 1)
     return Refit(join_faces(people), replaces, seeds, state.signature)
 

@@ -21,26 +21,42 @@ class Job:
     message: str = ""
 
 
+class _Stopped(BaseException):
+    """Unwinds a job from within its next report of progress."""
+
+
 class Jobs:
     def __init__(self) -> None:
         self.latest: Job | None = None
-        self._lock = threading.Lock()
+        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._thread: threading.Thread | None = None
 
     def start(self, kind: str, work: Callable[[Progress], str]) -> Job:
-        """`work` returns what to tell the user. Its files appear whole or not at all, so Ctrl-C need not wait."""
+        """`work` returns what to tell the user."""
         with self._lock:
             if self.latest and self.latest.running:
                 raise InputError(f"the {self.latest.kind} is still running")
             self.latest = job = Job(self.latest.number + 1 if self.latest else 1, kind)
-        threading.Thread(target=self._run, args=(job, work), daemon=True).start()
+            self._thread = threading.Thread(target=self._run, args=(job, work), daemon=True)
+            self._thread.start()
         return job
+
+    def stop(self) -> None:
+        """Abandon the job, and wait until it has removed its scratch files."""
+        self._stopping.set()
+        if self._thread is not None:
+            self._thread.join()
 
     def _run(self, job: Job, work: Callable[[Progress], str]) -> None:
         def progress(stage: str, done: int, total: int | None) -> None:
+            if self._stopping.is_set():
+                raise _Stopped
             self.latest = replace(job, stage=stage, done=done, total=total)
 
         try:
             self.latest = replace(job, running=False, message=work(progress))
+        except _Stopped:
+            return
         except FacetrailError as error:
             self.latest = replace(job, running=False, failed=True, message=str(error))
         except Exception as error:

@@ -49,13 +49,12 @@ def stamp(snapshot: Snapshot) -> str:
 
 def overview(snapshot: Snapshot) -> Json:
     head, state = snapshot.head, snapshot.state
-    has_lessons = any(track.corrections for track in state.tracks.values()) or len(snapshot.refit.seeds) > 0
     return {
         "stamp": stamp(snapshot),
         "revision": head.revision,
         "refits": head.refits,
         "tracking": head.tracking,
-        "refitDue": has_lessons and snapshot.refit.edits != state.signature,
+        "refitDue": state.has_lessons and snapshot.refit.edits != state.signature,
         "undo": describe_action(snapshot.actions[head.done - 1])["label"] if head.done else None,
         "redo": describe_action(snapshot.actions[head.done])["label"] if head.done < head.actions else None,
         "nextId": state.next_id,
@@ -122,7 +121,7 @@ def _describe_person(state: State, person: int) -> Json:
         "best": state.best_frame(person),
         "corrected": sorted(track.corrections),
         "absent": [(span.start, span.stop) for span in track.absent],
-        "runs": _runs(frames, confidence),
+        "runs": _runs(frames, confidence**4),  # spreads out the high values, where most faces are
     }
 
 

@@ -32,6 +32,7 @@ class Workspace:
         self._before: tuple[Snapshot, State] | None = None
 
     def close(self) -> None:
+        self.jobs.stop()
         self.frames.close()
 
     def read(self) -> Snapshot:
@@ -52,7 +53,7 @@ class Workspace:
     def start_refit(self) -> Job:
         def work(progress: Progress) -> str:
             snapshot = self.read()
-            if not any(track.corrections for track in snapshot.state.tracks.values()) and not len(snapshot.refit.seeds):
+            if not snapshot.state.has_lessons:
                 raise InputError("there is nothing to learn from yet; correct or accept a frame first")
             state = refit_file(self.file, self.models, progress).state
             self._earlier, self._before = (snapshot.head.tracking, snapshot.refit), None

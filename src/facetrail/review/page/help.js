@@ -25,7 +25,7 @@ export function showHelp(sections) {
   const parts = Object.entries(sections).map(([title, commands]) => section(title, keyed(commands)));
   return ask({
     title: "Keys",
-    text: "Work down the queue: put the points right, press Enter, and refit now and then. Yellow points are pinned and never move.",
+    text: "Work down the queue: put the points right, press Enter, and refit now and then. Yellow squares are pinned points, which never move.",
     content: [element("div", { className: "help" }, ...parts, section("Pointer", POINTER))],
     confirm: "Close",
     cancel: null,

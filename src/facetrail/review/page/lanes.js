@@ -6,7 +6,7 @@ import { colourOf, nameOf, session, video } from "./session.js";
 export const LANE_HEIGHT = 34;
 const [TOP, BAR] = [9, 21];
 const HEAD_ONLY = -1;
-const DOUBTFUL = 0.6;
+const DOUBTFUL = 0.8 ** 4; // the letters hold the fourth power of confidence
 
 /** For each pixel column that has frames, the value that `pick` prefers. Runs hold one letter a frame. */
 function columns(runs, span, valueOf, pick) {

@@ -35,6 +35,11 @@ function dot(context, [x, y], radius, fillStyle, strokeStyle = SHADOW, lineWidth
   context.stroke();
 }
 
+function square(context, [x, y], half) {
+  Object.assign(context, { fillStyle: theme("corrected") }).fillRect(x - half, y - half, 2 * half, 2 * half);
+  Object.assign(context, { strokeStyle: SHADOW, lineWidth: 1.5 }).strokeRect(x - half, y - half, 2 * half, 2 * half);
+}
+
 function cross(context, [x, y], size) {
   const path = new Path2D(`M${x - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}`);
   Object.assign(context, { strokeStyle: SHADOW, lineWidth: 3.5 }).stroke(path);
@@ -46,7 +51,7 @@ function drawPoints(context, face, points, radius) {
     const [selected, hovered] = [session.selection.has(number), session.hovered === number];
     if (selected || hovered) dot(context, point, radius + 4, "#0000", selected ? "#fff" : "#fff9", 1.5);
     if (face.hidden.includes(number)) cross(context, point, radius);
-    else if (face.pinned.includes(number)) dot(context, point, radius + 0.5, theme("corrected"));
+    else if (face.pinned.includes(number)) square(context, point, radius + 0.5);
     else if (face.pointConfidence?.[number] < DOUBTFUL) dot(context, point, radius, SHADOW, theme("unsure"), 1.5);
     else dot(context, point, radius, colourOf(face.person));
     if (session.numbers || hovered) {

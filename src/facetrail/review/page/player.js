@@ -33,6 +33,7 @@ export function goTo(frame) {
   return show(frame);
 }
 
+export const isOnItsWay = () => wanted !== session.shown.frame;
 export const step = (count) => goTo(wanted + count);
 
 /** Load the frame on screen again, after its faces have changed. */

@@ -65,4 +65,5 @@ canvas.addEventListener("wheel", (event) => {
 canvas.addEventListener("pointercancel", cancelGesture);
 canvas.addEventListener("pointerleave", () => update({ hovered: null }));
 canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+watch(["shown"], () => session.hovered !== null && update({ hovered: null }));
 watch(["boxing"], () => (canvas.style.cursor = session.boxing ? "crosshair" : ""));

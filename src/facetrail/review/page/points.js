@@ -96,21 +96,25 @@ export async function addFace([[x0, y0], [x1, y1]]) {
   const { frame } = session.shown;
   const box = [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)];
   const { points, found } = await post("find", { frame, box });
-  const taken = shownFaces().filter((face) => face.points && face.person !== session.personId);
-  const free = session.overview.people.filter(({ id }) => !taken.some((face) => face.person === id));
-  const people = free.sort((a, b) => (b.id === session.personId) - (a.id === session.personId));
-  const replaced = (id) => (id === editableFace()?.person ? " (replaces their face in this frame)" : "");
-  const options = people.map(({ id }) => [id, nameOf(id) + replaced(id)]);
-  options.splice(editableFace() ? 0 : options.length, 0, [session.overview.nextId, "A new person"]);
-  if (editableFace() && overlaps(editableFace(), box)) options.unshift(...options.splice(1, 1));
   const face = { frame, points, pinned: [], hidden: [], person: session.overview.nextId };
   showDraft(face);
-  const content = [field("Person", choice("person", options))];
+  const content = [field("Person", choice("person", possibleOwners(box)))];
   const answer = await ask({ title: "Whose face is this?", content, confirm: "Add face" });
   dropDraft(face);
   if (!answer || !(await saveFace({ ...face, person: Number(answer.person) }))) return;
   choosePerson(Number(answer.person));
   toast(found ? "Face added. A refit follows it into the frames around." : "No face was recognised here. Drag the points into place.");
+}
+
+/** Who a face in this box may be, the likeliest first. */
+function possibleOwners(box) {
+  const { people, nextId } = session.overview;
+  const faceOf = (id) => shownFaces().find((face) => face.person === id && face.points);
+  const here = people.filter(({ id }) => faceOf(id) && overlaps(faceOf(id), box));
+  const missing = people.filter(({ id }) => !faceOf(id)).sort((a, b) => (b.id === session.personId) - (a.id === session.personId));
+  const elsewhere = people.filter((person) => person.id === session.personId && faceOf(person.id) && !here.includes(person));
+  const option = ({ id }) => [id, nameOf(id) + (faceOf(id) ? " (replaces their face in this frame)" : "")];
+  return [...here.map(option), ...missing.map(option), [nextId, "A new person"], ...elsewhere.map(option)];
 }
 
 function overlaps({ points }, [left, top, width, height]) {

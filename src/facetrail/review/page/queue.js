@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { byId, element, toast } from "./dom.js";
-import { goTo } from "./player.js";
+import { goTo, isOnItsWay } from "./player.js";
 import { accept } from "./points.js";
 import { chosenPerson, editableFace, session, update, video, watch } from "./session.js";
 
@@ -44,8 +44,9 @@ function visit(index) {
 }
 
 export function acceptAndGoOn() {
+  if (isOnItsWay()) return; // what has not been seen is neither accepted nor skipped
   if (editableFace()) accept();
-  return moveInQueue(1);
+  moveInQueue(1);
 }
 
 function draw() {

@@ -44,7 +44,9 @@ function drawRuler(context) {
   for (let number = Math.ceil((span.start + 1) / stride) * stride; number <= span.stop; number += stride) {
     const x = Math.round(span.x(number - 0.5));
     Object.assign(context, { fillStyle: theme("hover") }).fillRect(x, 6, 1, 18);
-    Object.assign(context, { fillStyle: theme("quiet") }).fillText(`${number}  ·  ${clock(timeOf(number - 1), stride < video.fps ? 2 : 0)}`, x + 5, 16);
+    const label = `${number} · ${clock(timeOf(number - 1), stride < 4 * video.fps ? 1 : 0)}`;
+    if (x + context.measureText(label).width > span.right) break;
+    Object.assign(context, { fillStyle: theme("quiet") }).fillText(label, x + 5, 16);
   }
 }
 

@@ -1,0 +1,3 @@
+from tests.refitting.conftest import stored, tracked
+
+__all__ = ["stored", "tracked"]

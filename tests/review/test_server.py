@@ -1,0 +1,166 @@
+import io
+import socket
+import threading
+from contextlib import closing
+from dataclasses import replace
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from facetrail import load_result, save_result
+from facetrail.errors import InputError
+from facetrail.review.app import create_app
+from facetrail.review.guard import LARGEST_REQUEST
+from facetrail.review.jobs import Jobs
+from facetrail.review.pictures import as_jpeg
+from facetrail.review.workspace import Workspace
+from facetrail.video.source import open_video
+from tests.review.running import running_editor
+
+ORIGIN = "http://127.0.0.1:5000"
+RENAME = {"revision": 0, "edit": {"kind": "rename", "person": 0, "name": "Grace"}}
+
+
+@pytest.fixture
+def ask(stored):
+    """A request to the application itself, with no socket: a GET, or a POST if there is a body."""
+    with closing(Workspace(stored, None, None)) as workspace:
+        client = create_app(workspace, "token", "ticket").test_client()
+
+        def ask(path, body=None, **headers):
+            headers = {name: value for name, value in {"Origin": ORIGIN, **headers}.items() if value}
+            method = "GET" if body is None else "POST"
+            return client.open(path, ORIGIN, method=method, json=body, headers=headers, buffered=True)
+
+        yield ask
+
+
+@pytest.mark.parametrize(
+    ("path", "headers"),
+    [
+        ("/api/edits", {}),
+        ("/wrong/api/edits", {}),
+        ("/tokén/api/edits", {}),
+        ("/token/api/edits", {"Host": "elsewhere.example:5000"}),
+        ("/token/api/edits", {"Origin": "http://elsewhere.example"}),
+        ("/token/api/edits", {"Origin": "http://127.0.0.1:5001"}),
+        ("/token/api/edits", {"Origin": "null"}),
+        ("/token/api/edits", {"Origin": None}),
+    ],
+)
+def test_only_the_page_may_edit(ask, stored, path, headers):
+    assert ask(path, RENAME, **headers).status_code == 403
+    assert load_result(stored).person(0).name == ""
+    assert ask("/token/api/edits", RENAME).status_code == 200
+    assert load_result(stored).person(0).name == "Grace"
+
+
+def test_only_the_page_and_this_video_are_served(ask):
+    assert "default-src 'self'" in ask("/token/", Origin=None).headers["Content-Security-Policy"]
+    assert [ask(path).status_code for path in ("/", "/page/main.js", "/api/frames/0")] == [403] * 3
+    for path in ("page/../app.py", "page/..%2Fapp.py", "api/frames/40", "api/faces/40/50", "api/faces/5/5"):
+        assert ask(f"/token/{path}").status_code == 404
+
+
+def test_the_browser_s_ticket_serves_once(ask):
+    assert (ask("/ticket").location, ask("/ticket").status_code) == ("/token/", 403)
+
+
+def test_frames_are_exact_in_any_order(ask, duo_clip):
+    frames = list(open_video(duo_clip.path).frames())
+    for index in (30, 29, 28, 3, 4, 39, 0):
+        assert ask(f"/token/api/frames/{index}").data == as_jpeg(frames[index].image())
+
+
+def test_a_stale_page_cannot_overwrite(ask, stored):
+    ask("/token/api/edits", RENAME)
+    assert ask("/token/api/edits", {**RENAME, "edit": {"kind": "delete", "person": 0}}).status_code == 409
+    assert ask("/token/api/undo", {"revision": 0}).status_code == 409
+    assert load_result(stored).person(0).name == "Grace"
+
+
+def test_a_pinned_point_survives_the_way_through_the_page(ask, stored):
+    points = np.float32(ask("/token/api/faces/3/4").json["faces"][0]["points"]) + np.float32(1 / 3)
+    edit = {"kind": "correct", "person": 0, "frame": 3, "points": points.tolist(), "pinned": [1], "hidden": []}
+    ask("/token/api/edits", {"revision": 0, "edit": edit})
+    np.testing.assert_array_equal(np.float32(ask("/token/api/faces/3/4").json["faces"][0]["points"]), points)
+
+
+def test_someone_followed_only_by_their_head_is_shown(ask, stored, tracked):
+    head = tracked.person(0)
+    head = replace(head, points=head.points * np.nan, pose=head.pose * np.nan, portrait=b"")
+    save_result(replace(tracked, people=(head,)), stored)
+    assert ask("/token/api/overview").json["people"][0]["runs"] == [[0, "-" * 40]]
+    assert ask("/token/api/faces/0/1").json["faces"][0]["points"] is None
+    assert ask("/token/api/queue/0").json[0]["reason"] == "no points"
+    assert Image.open(io.BytesIO(ask("/token/api/portraits/0").data)).size == (96, 96)
+
+
+numbers = st.integers(-2, 45) | st.floats() | st.integers()
+faces = st.tuples(numbers, numbers).map(lambda point: [point] * 68)
+values = numbers | faces | st.text(max_size=3) | st.none() | st.lists(numbers, max_size=4)
+FIELDS = {
+    "correct": "person frame points pinned hidden",
+    "absent": "person start stop",
+    "split": "person frame",
+    "merge": "person into",
+    "rename": "person name",
+    "complete": "person start points pinned",
+    "find": "frame box",
+}
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.data())
+def test_one_wrong_value_gets_an_answer_or_a_named_refusal(ask, stored, tracked, data):
+    kind = data.draw(st.sampled_from(list(FIELDS)))
+    face = tracked.points(0)[0].tolist()
+    sound = {"person": 0, "into": 1, "frame": 5, "points": face, "pinned": [3], "hidden": [], "name": "", "stop": 2}
+    sound |= {"start": face if kind == "complete" else 1, "box": [0, 0, 50, 50]}
+    body = {name: sound[name] for name in FIELDS[kind].split()}
+    body[data.draw(st.sampled_from(list(body)))] = data.draw(values)
+    if kind not in ("complete", "find"):
+        kind, body = "edits", {"revision": ask("/token/api/overview").json["revision"], "edit": {"kind": kind, **body}}
+    answer = ask(f"/token/api/{kind}", body)
+    assert answer.status_code == 200 or (answer.status_code in (400, 404) and answer.json["error"])
+    assert b"NaN" not in answer.data
+    if kind == "edits" and answer.status_code == 200:
+        ask("/token/api/undo", {"revision": answer.json["overview"]["revision"]})
+
+
+def test_a_video_is_tracked_first_and_a_large_request_is_refused(solo_clip, tmp_path):
+    with running_editor(solo_clip.path, "-o", tmp_path) as address:
+        assert len(load_result(tmp_path / "solo.facetrail").people) == 1
+        parts = urlsplit(address)
+        assert parts.hostname == "127.0.0.1"
+        with closing(HTTPConnection(parts.netloc)) as connection:
+            connection.request("POST", f"{parts.path}api/edits", headers={"Content-Length": LARGEST_REQUEST + 1})
+            assert connection.getresponse().status == 413
+
+
+def test_one_job_runs_at_a_time_and_tidies_up_when_stopped():
+    jobs, tidied = Jobs(), threading.Event()
+
+    def endless(progress):
+        try:
+            while not tidied.wait(0.001):
+                progress("Working", 1, 2)
+        finally:
+            tidied.set()
+
+    jobs.start("refit", endless)
+    with pytest.raises(InputError, match="the refit is still running"):
+        jobs.start("export", endless)
+    jobs.stop()
+    assert tidied.is_set()
+
+
+def test_a_port_in_use_is_named(stored, command):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        outcome = command("review", stored, "--no-browser", "--port", taken.getsockname()[1])
+    assert (outcome.code, "cannot be used" in outcome.err) == (1, True)
