@@ -17,7 +17,7 @@ from facetrail.generic.refiner import OFFSET_UNIT, describe_refiner, refiner_inp
 from facetrail.networks.cache import load_google_networks
 from facetrail.networks.weights import WEIGHTS_FOLDER
 from facetrail.shape.crop import CROP_SIZE, face_window
-from facetrail.shape.geometry import Window, as_complex, as_points, fit_similarity
+from facetrail.shape.geometry import Window, as_complex, as_points
 from facetrail.shape.markup import LOWER_LIDS, UPPER_LIDS, eye_span
 from facetrail.video.frame import Frame
 from training.stills import read_stills
@@ -27,7 +27,7 @@ from training.trouble import close_eyes, troubled
 STORED_SIZE, STORED_MARGIN = 216, 1.35
 BATCH = 32
 HELD_OUT_EVERY = 30
-NO_FACE_SHARE = 0.05
+NO_FACE_SHARE = 0.06
 
 
 @dataclass
@@ -79,45 +79,38 @@ def rough_start(faces: Faces, face: int, truth: Floats, random: Generator) -> Fl
     return as_points(start) + random.normal(0, 0.25, truth.shape).astype(np.float32)
 
 
-def aligned(image: Pixels, start: Floats, distortion: Floats) -> tuple[Pixels, Floats]:
-    """The crop that `start` defines after a linear distortion of the image, and the (2, 3) map into it."""
-    bent = (start @ distortion.T).astype(np.float32)
-    turn, shift = (
-        z.item() for z in fit_similarity(as_complex(bent), as_complex(face_window(bent).to_crop(bent, CROP_SIZE)))
-    )
-    to_crop = np.c_[np.array([[turn.real, -turn.imag], [turn.imag, turn.real]]) @ distortion, [shift.real, shift.imag]]
-    return cv2.warpAffine(image, to_crop, (CROP_SIZE, CROP_SIZE), borderMode=cv2.BORDER_REPLICATE), to_crop
+def off_the_face(start: Floats, random: Generator) -> Floats:
+    """Points at any roll beside the face or on a small part of it, where a tracker that has drifted would put them."""
+    shape, (roll, bearing) = as_complex(start), np.exp(2j * np.pi * random.random(2))
+    size = np.exp(random.uniform(-2.3, -0.1))
+    away = random.uniform(0.25 * size, 0.4) * STORED_SIZE * bearing
+    return as_points((shape - shape.mean()) * size * roll + shape.mean() + away)
+
+
+def random_view(random: Generator) -> Floats:
+    """A (3, 3) homography that stretches, shears and tilts a stored crop about its middle."""
+    view, to_middle = np.eye(3), np.array([[1, 0, -STORED_SIZE / 2], [0, 1, -STORED_SIZE / 2], [0, 0, 1]])
+    view[:2, :2] += random.normal(0, 0.06, (2, 2))
+    view[2, :2] = random.normal(0, 0.15 / STORED_SIZE, 2)
+    return view @ to_middle
 
 
 def example(faces: Faces, face: int, random: Generator | None) -> tuple[Floats, Floats, Floats, float, bool, bool]:
     """Patches, positions, true offsets, eye span, whether it is an infant, and whether it is a face at all."""
-    image, truth, start, distortion, is_face = (
-        faces.images[face],
-        faces.truth[face],
-        faces.guesses[face],
-        np.eye(2),
-        True,
-    )
+    image, truth, start = faces.images[face], faces.truth[face], faces.guesses[face]
+    view, is_face = np.eye(3), True
     if random:
-        start = rough_start(faces, face, truth, random)
-        if random.random() < 0.12:
+        start, view = rough_start(faces, face, truth, random), random_view(random)
+        if random.random() < 0.15:
             image, closed = close_eyes(image, truth, min(random.uniform(0.3, 1.3), 0.97))
-            start, truth = start + random.random() * (closed - truth), closed
-        distortion = np.eye(2) + random.normal(0, 0.05, (2, 2))
-        is_face = random.random() > NO_FACE_SHARE
-        if not is_face:
-            centre = as_complex(start).mean()
-            away = random.uniform(0.2, 0.4) * STORED_SIZE * np.exp(2j * np.pi * random.random())
-            start = as_points(
-                (as_complex(start) - centre) * random.uniform(0.3, 0.9) * np.exp(2j * np.pi * random.random())
-                + centre
-                + away
-            )
-    crop, to_crop = aligned(image, start, distortion)
-    start, truth = (cv2.transform(points[None], to_crop)[0] for points in (start, truth))
+            start, truth = start + random.random() ** 2 * (closed - truth), closed
+        if not (is_face := random.random() > NO_FACE_SHARE):
+            start = off_the_face(start, random)
+    to_crop = np.linalg.inv(face_window(cv2.perspectiveTransform(start[None], view)[0]).crop_map(CROP_SIZE)) @ view
+    crop = cv2.warpPerspective(image, to_crop, (CROP_SIZE, CROP_SIZE), borderMode=cv2.BORDER_REPLICATE)
+    start, truth = (cv2.perspectiveTransform(points[None], to_crop)[0] for points in (start, truth))
     if random:
-        other = faces.images[random.integers(len(faces.images)), -CROP_SIZE:, :CROP_SIZE]
-        crop = troubled(crop, other, random)
+        crop = troubled(crop, faces.images[random.integers(len(faces.images)), -CROP_SIZE:, :CROP_SIZE], random)
     return *refiner_inputs(crop, start), truth - start, eye_span(truth), faces.infant[face], is_face
 
 
@@ -131,7 +124,7 @@ def train(faces: Faces, steps: int, random: Generator, output: Path) -> None:
     checking = batch(faces, np.flatnonzero(faces.held_out), None)
     network = TorchNetwork(describe_refiner, *checking[:2])
     network.infant_habit = torch.nn.Parameter(torch.zeros(68, 2))
-    optimiser, started = Optimiser(network, steps), time.perf_counter()
+    optimiser, started = Optimiser(network, steps, rate=3e-3, decay=0.1), time.perf_counter()
     # The faces that the mesh finds hardest are drawn more often, as they are rarer here than in video.
     hardness = np.clip(np.linalg.norm(faces.guesses - faces.truth, axis=-1).mean(1) / eye_span(faces.truth), 0.03, 0.08)
     chance = hardness * ~faces.held_out * np.where(faces.infant, 0.5, 1)
@@ -159,10 +152,11 @@ def train(faces: Faces, steps: int, random: Generator, output: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stills", type=Path)
-    parser.add_argument("--steps", type=int, default=18000)
+    parser.add_argument("--steps", type=int, default=16000)
     parser.add_argument("--output", type=Path, default=WEIGHTS_FOLDER)
     arguments = parser.parse_args()
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)
     faces, mapping = prepare(arguments.stills, np.random.default_rng(0))
     np.savez_compressed(arguments.output / "mapping.npz", **asdict(mapping))
     train(faces, arguments.steps, np.random.default_rng(1), arguments.output / "refiner.npz")

@@ -116,7 +116,7 @@ def _cut_region(features: Floats, shape: Complexes, subset: Integers, left: int,
     patch = np.zeros((1, _REGION_SIZE, _REGION_SIZE, channels), np.float32)
     for row in range(_REGION_SIZE):
         for column in range(_REGION_SIZE):
-            at = corner + column * step_x + row * step_y
+            at = corner + (column + 0.5) * step_x + (row + 0.5) * step_y - (0.5 + 0.5j)
             if 0 <= at.real <= width - 1 and 0 <= at.imag <= height - 1:
                 x, y = min(int(at.real), width - 2), min(int(at.imag), height - 2)
                 u, v = np.float32(at.real - x), np.float32(at.imag - y)

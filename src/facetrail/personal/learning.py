@@ -14,11 +14,11 @@ from facetrail.shape.markup import LOWER_LIDS, UPPER_LIDS
 
 FEWEST_TO_LEARN = 12
 """A person with fewer good frames keeps the generic result."""
+LIKE_ENOUGH = 0.62
+"""The failure check: below this likeness, a fit has not found the person."""
 _MOST_DOUBT_TO_LEARN = 3.6  # crop pixels
 _FIRST_EXAMPLES, _SECOND_EXAMPLES = 16, 32
 _LIKE_ENOUGH_TO_LEARN = 0.7
-_LIKE_ENOUGH = 0.62
-_LEAST_PRESENCE = -1.0
 _DOUBTFUL = 1.12  # times the doubt of the person's best frames
 _START_SLACK = 3.0
 _ERROR_GROWTH = 1.5
@@ -31,9 +31,6 @@ class PersonalModel:
     """(68,) of the faces that it learnt from. It copies their placing, so it cannot do better."""
     examples: tuple[int, ...]
     """The frames that passed the failure check and were learnt from."""
-
-    def passes(self, likeness: float, presence: float) -> bool:
-        return likeness > _LIKE_ENOUGH and presence > _LEAST_PRESENCE
 
     def refit(self, face: Face, measured: bool = True) -> tuple[Face, float]:
         """The face with the model's points, and its likeness. Points that were not `measured` are only a start."""
@@ -90,7 +87,7 @@ def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: F
     for frame in frames:
         seen = track[frame]
         face, likeness = model.refit(store.face(seen.slot))
-        if likeness < _LIKE_ENOUGH:  # the model has failed; a face that rests on the detector alone goes with it
+        if likeness < LIKE_ENOUGH:  # the model has failed; a face that rests on the detector alone goes with it
             if seen.step == Step.DETECTOR:
                 del track[frame]
             continue

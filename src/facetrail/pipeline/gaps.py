@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from facetrail.faces import Track
 from facetrail.result import VideoInfo
+from facetrail.shape.geometry import Window
 
 _PROBES = (1, 2, 3, 5, 8, 12, 18, 26)  # frames from the last sighting at which to look
 
@@ -36,6 +37,13 @@ def gaps_of(track: Track, video: VideoInfo) -> Iterator[Gap]:
             yield Gap(range(earlier + 1, shot_end), True, False)
         if shot_start < later:
             yield Gap(range(shot_start, later), False, True)
+
+
+def expected_window(track: Track, known: int, wanted: int) -> Window:
+    """The window of frame `known`, moved on towards frame `wanted` for a frame or two at the pace that it had."""
+    way = 1 if wanted > known else -1
+    last, before = track[known].window, track.get(known - way, track[known]).window
+    return Window(last.centre + (last.centre - before.centre) * min(abs(wanted - known), 2), last.side)
 
 
 def search_gap(gap: Gap, attempt: Attempt) -> None:

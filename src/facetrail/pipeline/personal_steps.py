@@ -11,6 +11,7 @@ from facetrail.personal.detector.mixture import Hit
 from facetrail.personal.detector.training import update
 from facetrail.personal.learning import (
     FEWEST_TO_LEARN,
+    LIKE_ENOUGH,
     PersonalModel,
     doubtful_frames,
     learn_person,
@@ -19,7 +20,8 @@ from facetrail.personal.learning import (
 )
 from facetrail.pipeline.cast import Cast, Member
 from facetrail.pipeline.frame_cache import FrameCache
-from facetrail.pipeline.gaps import Gap, gaps_of, search_gap, sparse_frames
+from facetrail.pipeline.gaps import Gap, expected_window, gaps_of, search_gap, sparse_frames
+from facetrail.pipeline.scenery import is_scenery
 from facetrail.pipeline.search import DETECTED, examples_of, scenes_near, search_everywhere, search_near, train_detector
 from facetrail.pipeline.toolkit import Toolkit
 from facetrail.result import Step, VideoInfo
@@ -112,14 +114,16 @@ class PersonalSteps:
         assert member.detector
         frame = self.frames.get(index, index - known)
         return self._accept_hit(
-            member, frame, search_near(member.detector, frame, member.track[known].window, abs(index - known))
+            member,
+            frame,
+            search_near(member.detector, frame, expected_window(member.track, known, index), abs(index - known)),
         )
 
     def _accept_hit(self, member: Member, frame: Frame, hit: Hit | None) -> bool:
         if hit is None or hit.score < DETECTED:
             return False
-        fit = self.toolkit.fitter.refine(frame, hit.points)
-        return self._keep(member, frame, fit.face, Step.DETECTOR)
+        fit = self.toolkit.fitter.refine(frame, self.toolkit.fitter.refine(frame, hit.points).face.points)
+        return fit.is_sound and self._keep(member, frame, fit.face, Step.DETECTOR)
 
     def _fit_near(self, member: Member, index: int, known: int) -> bool:
         assert member.detector
@@ -127,7 +131,7 @@ class PersonalSteps:
         is_neighbour = abs(index - known) == 1 and last.has_points
         if is_neighbour and self.fit_from(member, frame, _carried(self.store.face(last.slot), frame), Step.UPDATE):
             return True
-        hit = search_near(member.detector, frame, last.window, abs(index - known))
+        hit = search_near(member.detector, frame, expected_window(member.track, known, index), abs(index - known))
         return hit.score > _WORTH_FITTING and self.fit_from(member, frame, hit.points, Step.UPDATE)
 
     def _model_fit(self, model: PersonalModel, frame: Frame, points: Floats) -> Face | None:
@@ -137,15 +141,14 @@ class PersonalSteps:
                 Face(window, frame.grey(window, CROP_SIZE), points, model.usual_errors), measured=False
             )
             points = face.points
-        presence = self.toolkit.fitter.refine_in(face.crop, face.window, points).presence
-        return face if model.passes(likeness, presence) else None
+        # The model explains a plain patch as well as a face; the refiner, which was trained on such patches, does not.
+        passes = likeness > LIKE_ENOUGH and self.toolkit.fitter.refine_in(face.crop, face.window, points).is_sound
+        return face if passes else None
 
     def _keep(self, member: Member, frame: Frame, face: Face, step: Step) -> bool:
-        if not (
-            face.is_in_view(frame)
-            and member.could_be(frame.index, face.window)
-            and self.cast.claim(frame.index, face.window)
-        ):
+        if not face.is_in_view(frame) or not member.could_be(frame.index, face.window):
+            return False
+        if is_scenery(frame, face.window, member.track, self.frames) or not self.cast.claim(frame.index, face.window):
             return False
         member.track[frame.index] = self.store.add(face, step)
         return True

@@ -20,7 +20,7 @@ from facetrail.video.frame import Frame
 DETECTED = 0.0
 """The score above which a hit is taken for the person before there is a landmark model to check it."""
 
-_EXAMPLES, _STRANGERS, _SCENE_FRAMES, _SCENES = 32, 24, 4, 18
+_EXAMPLES, _STRANGERS, _SCENE_FRAMES, _SCENES = 32, 24, 4, 32
 _SCENE_SIDES = 3.0
 _LEVEL = 2 ** (1 / 5)  # five pyramid levels an octave
 _ROLL = cmath.exp(0.3j)
@@ -70,7 +70,7 @@ def search_near(detector: PersonDetector, frame: Frame, last: Window, distance: 
         1,
         *(change**power for size in range(1, reach + 1) for change in (_LEVEL, _ROLL) for power in (size, -size)),
     ]
-    return detector.search(frame, map(last.scaled, changes), min(2.5 + 0.25 * distance, 4.5), _CERTAIN)
+    return detector.search(frame, map(last.scaled, changes), min(2.75 + 0.25 * distance, 4.5), _CERTAIN)
 
 
 def search_everywhere(detector: PersonDetector, frame: Frame, track: Track) -> Hit | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from facetrail.arrays import Floats, Pixels
@@ -14,9 +15,10 @@ from facetrail.shape.crop import CROP_SIZE, face_window, halved, recrop
 from facetrail.shape.geometry import Window, as_complex
 from facetrail.video.frame import Frame
 
-_COST, _POSITIVE_COST = 0.02, 0.04
-_MINING_ROUNDS = 3
-_MINED_A_VIEW = 4
+_COST = 0.05
+_MINING_ROUNDS = 4
+_MINED_A_VIEW = 6
+_BLOBS = 24
 _LATENT_ROUNDS = 2
 _TURNED = 0.17  # the nose tip's distance from between the cheeks, in face widths
 _FEWEST_A_TREE = 3
@@ -74,7 +76,7 @@ def _train(
     """Solve and mine in turn. Each example has its own slack and touches one tree, so the trees solve separately."""
     detector, examples = PersonDetector(trees), [list(group) for group in positives]
     duals = [np.zeros(0, np.float32) for _ in trees]
-    strangers = [part_windows(halved(crop)) for crop in other_people]
+    strangers = [part_windows(halved(crop)) for crop in (*other_people, *_soft_blobs())]
     for tree, group in zip(trees, positives, strict=True):
         tree.weights = np.minimum(0.05 * np.mean(group, 0), CEILINGS)
     for turn in range(_MINING_ROUNDS):
@@ -85,10 +87,17 @@ def _train(
                 -tree.features(seen, tree.best(seen)[0].cells) for seen in strangers[turn::_MINING_ROUNDS]
             ]
             count = len(examples[index])
-            costs = np.where(np.arange(count) < len(positives[index]), _POSITIVE_COST, _COST).astype(np.float32)
+            costs = np.full(count, _COST, np.float32)
             duals[index] = np.pad(duals[index], (0, count - len(duals[index])))
             tree.weights = train_svm(np.array(examples[index]), costs, CEILINGS, duals[index])
     return detector
+
+
+def _soft_blobs() -> list[Pixels]:
+    """A detector that has learnt blurred faces must also learn that not every blur is one."""
+    random = np.random.default_rng(0)
+    coarse = (random.integers(90, 130, (side, side), np.uint8) for side in random.integers(5, 16, _BLOBS))
+    return [cv2.resize(image, (2 * CROP_SIZE, 2 * CROP_SIZE), interpolation=cv2.INTER_CUBIC) for image in coarse]
 
 
 def _false_hits(detector: PersonDetector, scene: Scene) -> list[Hit]:

@@ -1,0 +1,48 @@
+"""Fitted faces of the two portraits, for tests of the steps that come after Step 1."""
+
+import io
+from functools import cache
+
+import numpy as np
+
+from facetrail.faces import Face, FaceStore
+from facetrail.pipeline.toolkit import load_toolkit
+from facetrail.result import Step
+from facetrail.settings import Settings
+from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.video.frame import Frame
+from tests.support.clips import SIZE, film_of, hopper
+
+
+def generic_bases():
+    return load_toolkit(Settings()).bases
+
+
+@cache
+def landmarks(portrait):
+    """The 68 points in the portrait's own pixels. Model-labelled."""
+    return (
+        load_toolkit(Settings()).fitter.fit_new(Frame.from_rgb(portrait.image), portrait.face.scaled(1.45)).face.points
+    )
+
+
+def shots(places, portrait=None, size=SIZE):
+    """For each place, a frame with the portrait there and its exact face."""
+    portrait = portrait or hopper()
+    for index, (image, where) in enumerate(zip(film_of({portrait: places}, size), places, strict=True)):
+        frame, points = Frame.from_rgb(image, index), portrait.moved(landmarks(portrait), where)
+        window = face_window(points)
+        yield frame, Face(window, frame.grey(window, CROP_SIZE), points, np.full(68, 1.5, np.float32))
+
+
+def new_store():
+    return FaceStore(io.BytesIO())
+
+
+def stored(faces, store, first=0):
+    """A track of these faces, from frame `first` on."""
+    return {frame: store.add(face, Step.GENERIC) for frame, face in enumerate(faces, first)}
+
+
+def distance(points, truth):
+    return np.linalg.norm(points - truth, axis=-1).mean(-1)
