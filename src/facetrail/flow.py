@@ -9,7 +9,7 @@ from facetrail.arrays import Complexes, Floats, Integers, Pixels
 from facetrail.compiled import compiled
 from facetrail.shape.crop import CROP_SIZE, face_window, halved, recrop
 from facetrail.shape.geometry import Window, as_complex, as_points
-from facetrail.shape.markup import GROUPS, POINT_COUNT
+from facetrail.shape.markup import GROUPS, LOWER_INNER_LIP, POINT_COUNT, UPPER_INNER_LIP
 from facetrail.video.frame import Frame
 
 SMOOTH = 0.93
@@ -22,7 +22,9 @@ _OFF_CENTRE = 0.025  # sides; a crop that is further off is cut again
 _PATCH_WIDTH = 16
 _PATCH_HEIGHTS = np.full(POINT_COUNT, 12)
 _PATCH_HEIGHTS[[*GROUPS["right_eye"], *GROUPS["left_eye"], *GROUPS["mouth"]]] = 6  # lids and lips move apart
-_OWN_MOTION = 0.35  # crop pixels: how far a point is expected to move on the face between two frames
+_PATCH_OFFSETS = np.zeros((POINT_COUNT, 2), np.float32)  # keep each lip's patches clear of the other lip
+_PATCH_OFFSETS[49:54, 1], _PATCH_OFFSETS[UPPER_INNER_LIP, 1], _PATCH_OFFSETS[LOWER_INNER_LIP, 1] = -2, -4, 3
+_OWN_MOTION = 0.7  # crop pixels: how far a point is expected to move on the face between two frames
 _INDEPENDENT_PIXELS = 0.12  # the share of a patch's pixels that count as separate evidence
 _SEARCH_SIDES = 4
 _SEARCH_CROP = 24
@@ -97,7 +99,9 @@ def follow_points(
     turn = moved.side / window.side
     shift = moved.centre - turn * window.centre
     carried = after_window.to_crop(as_points(turn * as_complex(points) + shift), CROP_SIZE)
-    offsets, errors = _follow_patches(recrop(before, moved, after_window), after, carried, _PATCH_HEIGHTS)
+    offsets, errors = _follow_patches(
+        recrop(before, moved, after_window), after, carried + _PATCH_OFFSETS, _PATCH_HEIGHTS
+    )
     return Motion(turn, shift + as_complex(offsets) * (after_window.side / CROP_SIZE), errors)
 
 
@@ -194,7 +198,7 @@ def _follow_patches(before: Pixels, after: Pixels, points: Floats, heights: Inte
     """
     offsets, errors = np.zeros((len(points), 2), np.float32), np.empty(len(points), np.float32)
     old, new, size, reach = before.ravel(), after.ravel(), CROP_SIZE, 4
-    room = _PATCH_WIDTH * _PATCH_WIDTH
+    room = _PATCH_WIDTH * heights.max()
     dx, dy, shown, seen = (
         np.empty(room, np.float32),
         np.empty(room, np.float32),

@@ -9,6 +9,7 @@ nothing lags; the measurements stop it from drifting. The system is tridiagonal.
 """
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -18,18 +19,24 @@ from facetrail import flow
 from facetrail.arrays import Complexes, Floats, Integers, Mask
 from facetrail.compiled import compiled
 from facetrail.faces import FaceStore
+from facetrail.networks.weights import load_weights
 from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.shape.geometry import as_complex, as_points
-from facetrail.shape.markup import LOWER_INNER_LIP, LOWER_LIDS, UPPER_INNER_LIP, UPPER_LIDS
+from facetrail.shape.markup import GROUPS, LOWER_INNER_LIP, LOWER_LIDS, POINT_COUNT, UPPER_INNER_LIP, UPPER_LIDS
 
 _CHUNK, _OVERLAP = 1500, 150
 _JITTER = 0.25  # the part of a point's expected error that changes from frame to frame, for a typical error
 _TYPICAL_ERROR = 1.5  # crop pixels
 _FLOW_FLOOR = 0.02  # crop pixels
-_FLOW_NOISE = 0.12  # for each pixel of change that flow left unexplained
-_SLIDE = 0.15  # flow follows skin, and an outline slides over skin as the face moves in itself
+_FLOW_NOISE = 0.22  # for each pixel of change that flow left unexplained
+_SLIDE = 0.3  # flow follows skin, and an outline slides over skin as the face moves in itself
+_UNUSUAL = 0.3  # of the motion that the filter took out: it may have been real
+_MOTION_TO_NOISE = 0.15  # for each unit of variance among faces
+_LARGEST_VARIANCE = 300
 _LEAST_LIKENESS = 0.5
-_QUIET_OPENING = 0.25  # crop pixels by which a lid or lip may seem to open when it does not
+_RELEASE = 4.0
+_QUIET_IMAGE = 0.22  # crop pixels of unexplained change
+_QUIET_OPENING = 0.6  # times the jitter: how far a lid or lip may seem to open when it does not
 _OPENINGS = [
     *((UPPER_LIDS[eye], LOWER_LIDS[eye], UPPER_LIDS[eye] + LOWER_LIDS[eye]) for eye in (slice(0, 2), slice(2, 4))),
     (UPPER_INNER_LIP, LOWER_INNER_LIP, [*range(49, 54), *range(55, 60), *UPPER_INNER_LIP, *LOWER_INNER_LIP]),
@@ -67,27 +74,43 @@ def _complete_motion(records: NDArray[np.void], store: FaceStore, slots: Integer
 def _solve_records(records: NDArray[np.void]) -> Floats:
     measured, turns, shifts = as_complex(records["points"]).astype(np.complex128), records["turn"], records["shifts"]
     pixel = records["window"][:, 1:] / CROP_SIZE
-    previous = np.roll(measured, 1, 0)
-    surprise = (measured - turns[:, None] * previous - shifts) / pixel
-    own_motion = (shifts - shifts.mean(1, keepdims=True)) / pixel
+    common = shifts.mean(1, keepdims=True)
+    noisy_motion = (shifts - common) / pixel
+    own_motion = as_complex(
+        (as_points(noisy_motion).reshape(len(records), -1) @ _face_like()).reshape(len(records), -1, 2)
+    )
+    shifts = common + own_motion * pixel
+    surprise = (measured - turns[:, None] * np.roll(measured, 1, 0) - shifts) / pixel
 
     jitter = _JITTER * records["errors"] ** 2 / _TYPICAL_ERROR
-    drift = _FLOW_FLOOR**2 + (_FLOW_NOISE * records["shift_errors"]) ** 2 + abs(_SLIDE * own_motion) ** 2
+    drift = _FLOW_FLOOR**2 + (_FLOW_NOISE * records["shift_errors"]) ** 2
+    drift += abs(_SLIDE * own_motion) ** 2 + abs(_UNUSUAL * (noisy_motion - own_motion)) ** 2
     for upper, lower, moving in _OPENINGS:
         # A blink is not motion that flow can follow. Where the image changed and the gap did too, let the points go.
         opening = abs(surprise[:, upper].imag.mean(1) - surprise[:, lower].imag.mean(1))
-        changed = records["shift_errors"][:, upper + lower].mean(1)
-        drift[:, moving] += (4 * np.maximum(opening - _QUIET_OPENING, 0) * np.minimum(changed, 1.5))[:, None] ** 2
+        changed = (records["shift_errors"][:, upper + lower].mean(1) - _QUIET_IMAGE).clip(0, 1)
+        quiet = _QUIET_OPENING * jitter[:, upper + lower].mean(1)
+        drift[:, moving] += (_RELEASE * np.maximum(opening - quiet, 0) * changed)[:, None] ** 2
     area = abs(pixel) ** 2
     return as_points(
         solve_chain(
             measured,
             1 / (jitter**2 * area),
             np.ascontiguousarray(turns),
-            shifts.astype(np.complex128),
+            shifts,
             1 / (drift * area),
         )
     )
+
+
+@cache
+def _face_like() -> Floats:
+    """(136, 136): the Wiener filter that keeps, of the points' own motions, what the shapes of faces can do."""
+    bases = load_weights("bases")
+    basis, variances = bases["shape_basis"], bases["shape_variances"]
+    signal = _MOTION_TO_NOISE * (basis.T * np.minimum(variances, _LARGEST_VARIANCE)) @ basis
+    noise = np.diag(np.repeat(np.where(np.isin(np.arange(POINT_COUNT), GROUPS["jaw"]), 3, 1), 2))
+    return np.linalg.solve(signal + noise, signal).astype(np.float32)
 
 
 @compiled

@@ -30,7 +30,7 @@ from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.shape.geometry import as_complex, as_points
 from facetrail.video.frame import Frame
 
-_WORTH_FITTING = -0.6
+_WORTH_FITTING, _WORTH_FITTING_AFAR = -0.6, -0.15  # the detector's score, next to a sighting and further on
 _FRAMES_A_SWEEP = 200  # a person earns one search of a whole frame for so many frames on screen
 _UPDATE_EXAMPLES = 24
 
@@ -132,7 +132,8 @@ class PersonalSteps:
         if is_neighbour and self.fit_from(member, frame, _carried(self.store.face(last.slot), frame), Step.UPDATE):
             return True
         hit = search_near(member.detector, frame, expected_window(member.track, known, index), abs(index - known))
-        return hit.score > _WORTH_FITTING and self.fit_from(member, frame, hit.points, Step.UPDATE)
+        least = _WORTH_FITTING if is_neighbour else _WORTH_FITTING_AFAR
+        return hit.score > least and self.fit_from(member, frame, hit.points, Step.UPDATE)
 
     def _model_fit(self, model: PersonalModel, frame: Frame, points: Floats) -> Face | None:
         for _ in range(2):  # the second time in a crop that the first has aligned
