@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from facetrail.video.frame import Frame
 from tests.support.clips import features, hopper
 
 
@@ -18,3 +19,12 @@ def box_of(where):
     """The face's x, y, w, h box."""
     side = abs(where.side)
     return np.array([where.centre.real - side / 2, where.centre.imag - side / 2, side, side], np.float32)
+
+
+def nose_box_of(where):
+    size = abs(where.side) * np.array([0.25, 0.38])
+    return np.r_[nose_middle(where) - size / 2, size].astype(np.float32)
+
+
+def frames_of(images):
+    return [Frame.from_rgb(image, index) for index, image in enumerate(images)]

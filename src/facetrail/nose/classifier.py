@@ -12,7 +12,8 @@ BATCH_POSITIVES, BATCH_NEGATIVES, MINED_FROM = 32, 96, 1024
 _MOMENTUM = 0.9
 _BRANCH_SPEEDUP = 10
 _LARGEST_GRADIENT = 10.0
-RATE = 0.001
+_RATE = 0.001
+_SETTLED = 0.5  # a gradient this short, on newly mined negatives, leaves nothing to learn
 MINE_EVERY = 3  # steps; mining costs three times as much as the step itself
 
 
@@ -48,7 +49,9 @@ class Classifier:
             chosen = positives[random.integers(len(positives), size=BATCH_POSITIVES)]
             gradients = self.gradients(np.concatenate([chosen, hardest]), labels)
             length = sum(float(np.vdot(gradient, gradient)) for gradient in gradients) ** 0.5
-            rate = RATE * _LARGEST_GRADIENT / max(length, _LARGEST_GRADIENT)
+            if length < _SETTLED and step % MINE_EVERY == 0:
+                break
+            rate = _RATE * _LARGEST_GRADIENT / max(length, _LARGEST_GRADIENT)
             for k, (parameter, velocity) in enumerate(zip(parameters, self._velocities, strict=True)):
                 velocity *= _MOMENTUM
                 velocity += gradients[k] * (rate if k < 2 * len(SHARED_LAYERS) else rate * _BRANCH_SPEEDUP)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from facetrail.arrays import Floats
@@ -17,6 +18,7 @@ USUAL_NOSE = np.array([20, 14, 8, 11], np.float32)
 """A box in the face's crop. The network gives the difference from it, in units of `BOX_UNIT` pixels."""
 BOX_UNIT = 3
 _PATCH_PER_NOSE = 1.3
+_SURE = 1.8  # log-odds; below it the nose is often half hidden, and its box is off
 
 
 def describe_nose_detector(layers: Layers, faces: Tensor) -> list[Tensor]:
@@ -46,18 +48,21 @@ class Nose:
         x, y, w, h = box.tolist()
         # A nose fills a triangle of its box, so under roll the box's upper corners must not count.
         places = np.array([[x + w / 2, y], [x, y + h], [x + w, y + h], [x + w / 2, y + h / 2]])
-        corners, middle = np.split(face.to_frame(places, FACE_SIZE), [3])
+        in_frame = face.to_frame(places, FACE_SIZE)
         side = face.side * _PATCH_PER_NOSE * max(w, h) / FACE_SIZE
-        return cls(bounding_box(corners), Window(complex(*middle[0]), side))
+        return cls(bounding_box(in_frame[:3]), Window(complex(*in_frame[3]), side))
 
 
 class NoseDetector:
     def __init__(self) -> None:
-        shape = (1, FACE_SIZE, FACE_SIZE, LIGHT_CHANNELS)
+        shape = (2, FACE_SIZE, FACE_SIZE, LIGHT_CHANNELS)
         self._network = build_network(describe_nose_detector, load_weights("nose_detector"), shape)
 
     def detect(self, frame: Frame, face: Window) -> Nose | None:
         """The nose in a window like `face_window`'s, or None if it is hidden or the window holds no face."""
-        answer = self._network(evenly_lit(frame.grey(face, FACE_SIZE))[None])[0][0]
-        box = USUAL_NOSE + BOX_UNIT * answer[:4]
-        return Nose.in_face(face, box) if answer[4] > 0 and box[2:].min() > 1 else None
+        crop = evenly_lit(frame.grey(face, FACE_SIZE))
+        (answers,) = self._network(np.stack([crop, cv2.flip(crop, 1)]))
+        box, mirrored = USUAL_NOSE + BOX_UNIT * answers[:, :4]
+        mirrored[0] = FACE_SIZE - 1 - mirrored[0] - mirrored[2]
+        box = (box + mirrored) / 2
+        return Nose.in_face(face, box) if answers[:, 4].min() > _SURE and box[2:].min() > 1 else None

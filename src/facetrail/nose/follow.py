@@ -4,21 +4,22 @@ The paper stops there. Here a run ends where the target is lost, and the algorit
 """
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
 from facetrail.arrays import Floats
-from facetrail.nose.blocks import BlockReader
-from facetrail.nose.samples import box_offsets
-from facetrail.nose.tracker import Estimate, Tracker
+from facetrail.nose.samples import box_offsets, offset_boxes
+from facetrail.nose.tracker import Tracker
 from facetrail.settings import Progress, no_progress
+from facetrail.video.frame import Frame
 
 PATIENCE = 25
 """Frames for which a lost target is looked for where it was last seen."""
-_FARTHEST, _LARGEST_RATIO = 0.6, 1.5  # between two boxes of one target, in its size
+_LEAST_VOTES = 3
+_LARGEST_RATIO = 1.6  # between the sizes of two boxes of one target
 
 
 @dataclass(frozen=True)
@@ -29,59 +30,77 @@ class Clues:
     """The target's box in some frames, the best frame first."""
     rivals: Mapping[int, Sequence[Floats]] = field(default_factory=dict)
     """The like boxes of other people."""
-    cuts: Sequence[int] = ()
+    is_nose: bool = False
+    is_exact: bool = False
+    """Whether the first start is a user's box, and not a detection."""
 
 
 class Follower:
     """Fills `boxes` (frames, 4) and `scores` (frames,), which are NaN where the target is lost."""
 
-    def __init__(self, frames: BlockReader, count: int, clues: Clues, patience: int = PATIENCE) -> None:
+    def __init__(
+        self, frame_at: Callable[[int, int], Frame], count: int, clues: Clues, cuts: Sequence[int] = ()
+    ) -> None:
+        """`frame_at` is given a frame's number, and 1 or -1 for the way in which further frames will be asked for."""
         self.boxes, self.scores = np.full((count, 4), np.nan, np.float32), np.full(count, np.nan, np.float32)
-        self._frames, self._clues, self._patience = frames, clues, patience
-        self._places = np.argsort(list(clues.starts))  # each start's place in the ranking, by frame
+        self.frame_at, self.clues = frame_at, clues
+        self.shots = [range(*ends) for ends in pairwise([0, *cuts, count])]
+        self._ranks = {frame: rank for rank, frame in enumerate(clues.starts)}
         self._starts = sorted(clues.starts)
         self._steps = 0
 
     def follow(self, progress: Progress = no_progress) -> None:
-        shots = [range(*ends) for ends in pairwise([0, *self._clues.cuts, len(self.boxes)])]
-        gaps = shots[::-1]
+        gaps = self.shots[::-1]
         while gaps:
             gap = gaps.pop()
-            first, stop = bisect_left(self._starts, gap.start), bisect_left(self._starts, gap.stop)
-            if first < stop:
-                start = self._starts[first + self._places[first:stop].argmin()]
-                (frame,) = self._frames.walk(range(start, start + 1))
-                tracker = Tracker(frame, self._clues.starts[start])
+            if starts := self.starts_in(gap):
+                start = min(starts, key=self._ranks.__getitem__)
+                tracker = Tracker(self.frame_at(start, -1), self.clues.starts[start])
                 self.boxes[start], self.scores[start] = tracker.first
                 earliest = self._run(tracker.fork(), range(start - 1, gap.start - 1, -1), progress)
                 latest = self._run(tracker, range(start + 1, gap.stop), progress)
+                if not self.clues.is_exact:
+                    self._remove_bias(range(earliest, latest + 1))
                 gaps += [range(latest + 1, gap.stop), range(gap.start, earliest)]
+
+    def starts_in(self, frames: range) -> list[int]:
+        return self._starts[bisect_left(self._starts, frames.start) : bisect_left(self._starts, frames.stop)]
+
+    def has_drifted(self, index: int, box: Floats) -> bool:
+        """Whether the clues say that the target is elsewhere, or that the box is on somebody else."""
+        if index in self.clues.starts:
+            return not agree(self.clues.starts[index], box)
+        return any(agree(rival, box) for rival in self.clues.rivals.get(index, ()))
+
+    def _remove_bias(self, frames: range) -> None:
+        """A run keeps the error of the detection that it started from. The others that it passed tell that error."""
+        if len(starts := self.starts_in(frames)) >= _LEAST_VOTES:
+            detected = np.array([self.clues.starts[start] for start in starts])
+            self.boxes[frames] = offset_boxes(
+                self.boxes[frames], np.median(box_offsets(self.boxes[starts], detected), 0)
+            )
 
     def _run(self, tracker: Tracker, indices: range, progress: Progress) -> int:
         """Track until the target is lost. Returns the farthest frame that has a box."""
         reached = confirmed = indices.start - indices.step
-        for frame in self._frames.walk(indices):
-            index, estimate = frame.index, tracker.step(frame)
+        for index in indices:
+            estimate = tracker.step(self.frame_at(index, indices.step))
             self._steps += 1
             progress("Following", min(self._steps, len(self.boxes)), len(self.boxes))
-            if estimate.found and self._has_drifted(index, estimate):
+            if estimate.found and self.has_drifted(index, estimate.box):
                 doubtful = range(confirmed + indices.step, index, indices.step)[-PATIENCE:]
                 self.boxes[doubtful] = self.scores[doubtful] = np.nan
                 return doubtful.start - indices.step
             if estimate.found:
                 self.boxes[index], self.scores[index] = estimate
-                reached, confirmed = index, index if index in self._clues.starts else confirmed
-            elif index in self._clues.starts or abs(index - reached) >= self._patience:
+                reached, confirmed = index, index if index in self.clues.starts else confirmed
+            elif index in self.clues.starts or abs(index - reached) >= PATIENCE:
                 break
         return reached
 
-    def _has_drifted(self, index: int, estimate: Estimate) -> bool:
-        if index in self._clues.starts:
-            return not _agree(self._clues.starts[index], estimate.box)
-        return any(_agree(rival, estimate.box) for rival in self._clues.rivals.get(index, ()))
 
-
-def _agree(known: Floats, box: Floats) -> bool:
+def agree(known: Floats, box: Floats, tolerance: float = 0.6) -> bool:
+    """Whether two boxes are of like size, with centres within `tolerance` of that size."""
     offset = box_offsets(known, box)
     distance = np.linalg.norm(offset[:2] * known[2:]) / known[2:].mean()
-    return bool(distance < _FARTHEST and abs(offset[2:].mean()) < np.log(_LARGEST_RATIO))
+    return bool(distance < tolerance and abs(offset[2:].mean()) < np.log(_LARGEST_RATIO))

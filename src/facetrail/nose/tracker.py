@@ -25,7 +25,7 @@ LATER_POSITIVES, LATER_NEGATIVES, LATER_STEPS = 50, 200, 15
 UPDATE_EVERY, LONG_TERM, SHORT_TERM = 10, 100, 30  # frames
 _LASTING = 5  # one in this many of the first samples is never forgotten
 SMALLEST_TARGET = 4  # pixels
-_INERTIA = 0.5
+_INERTIA = np.array([0.5, 0.5, 0.6, 0.6], np.float32)  # the share of the last motion that is expected again
 _CENTRE_ONLY = np.array([1, 1, 0, 0], np.float32)
 _FAR = 2.6  # target sizes
 _FAR_NEGATIVES = 800  # of the first negatives
@@ -89,7 +89,7 @@ class Tracker:
 
     def step(self, frame: Frame) -> Estimate:
         """Find the target in the next frame, which may be the earlier one."""
-        expected = self._box + _INERTIA * self._velocity
+        expected = samples.offset_boxes(self._box, _INERTIA * self._velocity)
         features = _look(frame, expected)
         box, score, offset = self._search(features, expected, REACH)
         score += self._prior
@@ -101,7 +101,7 @@ class Tracker:
         if not frame.holds(box_centre(placed)) or box_size(placed) < SMALLEST_TARGET:
             score = -np.inf
         if score > 0:
-            self._velocity[:2] = box_centre(placed) - box_centre(self._box)
+            self._velocity = samples.box_offsets(self._box, placed)
             self._box, self._prior = placed, _NEAR_PRIOR
             self._remember(features, placed)
         else:
@@ -150,12 +150,16 @@ def _look(frame: Frame, box: Floats) -> FeatureMap:
 
 
 def _first_views(frame: Frame, box: Floats) -> Iterator[tuple[FeatureMap, Floats]]:
-    """The first frame as it is, and as it may soon be: rolled, smeared or soft."""
+    """The first frame as it is, and as it may soon be: rolled, smeared, soft or partly hidden."""
     trunk, region = _pretrained()[0], region_around(box)
     for turn in (1, np.exp(0.25j), np.exp(-0.25j)):
         yield trunk(frame.grey(region.scaled(turn), REGION_SIZE), region), box
-    for smear in ((TARGET_SIZE // 3 | 1, 1), (1, TARGET_SIZE // 3 | 1), (3, 3)):
-        yield trunk(cv2.blur(frame.grey(region, REGION_SIZE), smear), region), box
+    crop = frame.grey(region, REGION_SIZE)
+    for smear in ((TARGET_SIZE // 2 | 1, 1), (1, TARGET_SIZE // 2 | 1), (5, 5)):
+        yield trunk(cv2.blur(crop, smear), region), box
+    for side, shade in ((-1, 40), (1, 200)):
+        middle = REGION_SIZE / 2 + side * 0.6 * TARGET_SIZE, REGION_SIZE / 2
+        yield trunk(cv2.ellipse(crop.copy(), (middle, (1.6 * TARGET_SIZE, TARGET_SIZE), 0), (shade,), -1), region), box
 
 
 def _far_views(frame: Frame, box: Floats) -> list[tuple[FeatureMap, Floats]]:

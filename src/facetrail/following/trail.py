@@ -1,0 +1,71 @@
+"""What following a nose gives, and the files made from it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from facetrail.arrays import Floats, Mask
+from facetrail.drawing import draw_box
+from facetrail.errors import OutputError
+from facetrail.files import whole_file
+from facetrail.formats.cells import decimal_cells
+from facetrail.palette import person_colour
+from facetrail.settings import Progress, no_progress
+from facetrail.shape.geometry import bounding_box
+from facetrail.video.source import Video
+
+
+@dataclass(frozen=True, eq=False)
+class NoseTrail:
+    """Every array has one row for each frame of the video. `boxes` and `scores` are NaN where the target is lost."""
+
+    video: Video
+    timestamps: Floats
+    """Seconds from the first frame."""
+    boxes: Floats
+    """(frames, 4) x, y, w, h in pixels of the upright frame, with the first pixel's centre at 0."""
+    scores: Floats
+    """The tracker's log-odds that the box shows the target."""
+    start_frame: int | None
+    """The frame, counted from 0, at which tracking began; None if there was nobody to follow."""
+
+    @property
+    def success(self) -> Mask:
+        return np.isfinite(self.scores)
+
+    def write_csv(self, path: str | os.PathLike[str]) -> None:
+        """One row a frame, counted from 1."""
+        times, values = decimal_cells(self.timestamps[:, None]), decimal_cells(np.c_[self.boxes, self.scores])
+        with whole_file(self._beside_video(path)) as draft, draft.open("wb") as file:
+            file.write(b"frame,timestamp,success,x,y,w,h,score\n")
+            for frame, row in enumerate(zip(times, self.success.tolist(), values, strict=True), 1):
+                file.write(b"%d%b,%d%b\n" % (frame, *row))
+
+    def write_overlay(self, path: str | os.PathLike[str], progress: Progress = no_progress) -> None:
+        """The video with the box drawn on it, as H.264 with the sound kept."""
+        from facetrail.video.writer import write_video  # a photo need not wait for FFmpeg to load
+
+        success = self.success
+        with (
+            write_video(self._beside_video(path), self.video.fps, sound=self.video) as writer,
+            self.video.reader(self.timestamps, 0) as reader,
+        ):
+            for frame in reader.read(0, len(success)):
+                image = frame.image()
+                if success[frame.index]:
+                    draw_box(image, self.boxes[frame.index], person_colour(0))
+                writer.write(image, frame.timestamp, frame.pixel_aspect)
+                progress("Rendering", frame.index + 1, len(success))
+
+    def _beside_video(self, path: str | os.PathLike[str]) -> Path:
+        if Path(path).exists() and self.video.path.samefile(path):
+            raise OutputError(f"{path}: is the video itself; choose another name")
+        return Path(path)
+
+
+def map_boxes(mapping: Callable[[Floats, Floats], Floats], boxes: Floats, pixel_aspects: Floats) -> Floats:
+    """(..., 4) boxes under `view_to_grid` or `grid_to_view`."""
+    return bounding_box(mapping(np.stack([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], -2), pixel_aspects))

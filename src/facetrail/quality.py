@@ -1,0 +1,118 @@
+"""`facetrail quality`: Silva et al.'s face quality for every tracked face, and each person's best frames."""
+
+import os
+from bisect import bisect, insort
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from facetrail.arrays import Floats, Integers
+from facetrail.files import whole_file
+from facetrail.following.trail import map_boxes
+from facetrail.footage import open_footage
+from facetrail.formats.cells import decimal_cells
+from facetrail.nose.quality import Measures, QualityMeter
+from facetrail.result import Person, Result
+from facetrail.settings import Progress, no_progress
+from facetrail.shape.crop import face_window, window_of_box
+from facetrail.shape.geometry import Window
+from facetrail.video.ahead import read_ahead
+from facetrail.video.frame import Frame, grid_to_view
+from facetrail.video.source import Video
+
+_SECONDS_APART = 1.0
+_PICTURE_PER_WINDOW = 1.5
+_NO_FACE = b"," * (len(Measures._fields) + 1) + b",0.000"
+
+
+@dataclass(frozen=True, eq=False)
+class FaceQualities:
+    """Every array has one row for each face, in order of frame and then of person."""
+
+    result: Result
+    video: Video
+    frames: Integers
+    """Counted from 0."""
+    person_ids: Integers
+    measures: Floats
+    """(n, 5) contrast, brightness, focus, sharpness and illumination, each from 0 to 1."""
+    yaws: Floats
+    """Radians, from the nose alone; NaN where no nose was found."""
+    scores: Floats
+    """The measures' geometric mean; zero with no nose or a near-profile yaw."""
+    ranks: Floats
+    """(n, 3) keys that sort faces from worst to best, also where their scores are zero."""
+
+    def best_frames(self, person_id: int, count: int = 3) -> list[int]:
+        """Up to `count` frames, the best first, at least a second apart so that they differ."""
+        rows, tracked = np.flatnonzero(self.person_ids == self.result.person(person_id).id), self.result.video
+        chosen: list[int] = []
+        times = [-np.inf, np.inf]
+        for frame in self.frames[rows[np.lexsort(-self.ranks[rows].T[::-1])]].tolist():
+            time = tracked.timestamps[frame - tracked.first_frame]
+            after = bisect(times, time)
+            if len(chosen) < count and min(time - times[after - 1], times[after] - time) >= _SECONDS_APART:
+                chosen.append(frame)
+                insort(times, time)
+        return chosen
+
+    def write_csv(self, path: str | os.PathLike[str]) -> None:
+        """A row for each face, and one with a score of zero for each frame that has none. Frames count from 1."""
+        tracked, values = self.result.video, decimal_cells(np.c_[self.measures, self.yaws, self.scores])
+        firsts = np.searchsorted(self.frames, [*tracked.frames, tracked.frames.stop]).tolist()
+        with whole_file(Path(path)) as draft, draft.open("wb") as file:
+            file.write(",".join(["frame", "face_id", "timestamp", *Measures._fields, "yaw", "score\n"]).encode())
+            for at, (frame, time) in enumerate(zip(tracked.frames, tracked.timestamps.tolist(), strict=True)):
+                faces = [(b"%d" % self.person_ids[row], values[row]) for row in range(firsts[at], firsts[at + 1])]
+                for person_id, cells in faces or [(b"", _NO_FACE)]:
+                    file.write(b"%d,%b,%.3f%b\n" % (frame + 1, person_id, time, cells))
+
+    def save_best_frames(self, folder: str | os.PathLike[str], count: int = 3, whole: bool = False) -> list[Path]:
+        """Write `personID_bestRANK_frameFRAME.jpg`: the head, upright and at its own size, or the `whole` frame."""
+        tracked, paths = self.result.video, []
+        wanted = [
+            (index, rank, person)
+            for person in self.result.people
+            for rank, index in enumerate(self.best_frames(person.id, count), 1)
+        ]
+        with self.video.reader(tracked.timestamps, tracked.first_frame) as reader:
+            for index, rank, person in sorted(wanted, key=lambda one: one[0]):
+                frame = reader.frame(index)
+                head = _window(person, frame).scaled(_PICTURE_PER_WINDOW)
+                image = frame.image() if whole else frame.rgb(head, round(abs(head.side)), black_outside=True)
+                paths.append(Path(folder, f"person{person.id}_best{rank}_frame{index + 1:06}.jpg"))
+                with whole_file(paths[-1]) as draft:
+                    Image.fromarray(image).save(draft, "JPEG", quality=95)
+        return sorted(paths)
+
+
+def assess_quality(
+    result: Result, video: str | os.PathLike[str] | None = None, progress: Progress = no_progress
+) -> FaceQualities:
+    """Measure every face of a result. `video` says where its video is now, if it has moved."""
+    footage, tracked, meter = open_footage(result, video), result.video, QualityMeter()
+    people = {person.id: person for person in result.people}
+    faces = sorted((frame, person.id) for person in result.people for frame in person.frames.tolist())
+    frames, ids = np.array(faces, np.int64).reshape(-1, 2).T
+    table = np.empty((len(faces), len(Measures._fields) + 4), np.float32)
+    with (
+        footage.reader(tracked.timestamps, tracked.first_frame) as reader,
+        closing(read_ahead(map(reader.frame, np.unique(frames).tolist()))) as pictures,
+    ):
+        for frame in pictures:
+            for row in range(*np.searchsorted(frames, [frame.index, frame.index + 1])):
+                quality = meter(frame, _window(people[ids[row]], frame))
+                table[row] = *quality.measures, quality.yaw, *quality.rank
+            progress("Measuring", frame.index - tracked.first_frame + 1, len(tracked.frames))
+    measures, yaws, ranks = table[:, :-4], table[:, -4], table[:, -3:]
+    return FaceQualities(result, footage, frames, ids, measures, yaws, ranks[:, 0], ranks)
+
+
+def _window(person: Person, frame: Frame) -> Window:
+    row = np.searchsorted(person.frames, frame.index)
+    if np.isfinite(person.points[row]).all():
+        return face_window(grid_to_view(person.points[row], frame.pixel_aspect))
+    return window_of_box(map_boxes(grid_to_view, person.boxes[row], np.array(frame.pixel_aspect)))
