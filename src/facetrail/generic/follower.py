@@ -1,7 +1,7 @@
 """Follow one face from frame to frame, in either direction, with the least work that each frame allows.
 
 Optical flow moves the points in every frame. The refiner checks them whenever flow leaves something
-unexplained, and at least every few frames. The mesh runs on key frames, blinks and doubt.
+unexplained, and at least every few frames. The mesh runs on key frames, and on doubt.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from facetrail.shape.markup import LOWER_INNER_LIP, UPPER_INNER_LIP, UPPER_LIDS
 from facetrail.video.frame import Frame
 
 _MESH_EVERY = 12
-_REFINE_EVERY = 2
+_REFINE_EVERY = 3
 _ALIGNED = 0.8  # correlation with the last frame's face
 _UNEXPLAINED = 0.55  # crop pixels of flow error at a lid or lip
 _LIVELY = UPPER_LIDS + UPPER_INNER_LIP + LOWER_INNER_LIP

@@ -4,35 +4,49 @@ import cv2
 import numpy as np
 
 from facetrail.arrays import Complexes, Floats, Pixels
+from facetrail.compiled import compiled
 from facetrail.shape.geometry import Window, as_complex, as_points
-from facetrail.shape.markup import MIRRORED
+from facetrail.shape.markup import MIRRORED, POINT_COUNT
 
 CROP_SIZE = 128
 FACE_WIDTH_IN_SIDES = 0.69
 _SIDE_PER_RADIUS = 3.9
 _MIDDLE_BELOW_CENTROID = 0.02
 
-# Pairs of mirrored points, the person's right first: together they give the roll under any yaw.
+# The weights whose sum over the points runs across the face. Pairs of mirrored points give that direction, but
+# they meet in a profile; so the line down the face, turned by a right angle, is added.
 _RIGHT = np.r_[0:6, 17:22, 31, 36:42, 48]
-_LEFT = MIRRORED[_RIGHT]
+_HEADING = np.zeros(POINT_COUNT, np.complex128)
+_HEADING[_RIGHT], _HEADING[MIRRORED[_RIGHT]] = -1, 1
+_HEADING[[7, 8, 9, 56, 57, 58]], _HEADING[[27, 28]] = -3j, 9j
 
 
 def face_axes(points: Floats) -> tuple[Complexes, Complexes]:
     """The `centre` and `side`, each (...), of the windows of (..., 68, 2) faces."""
-    shape = as_complex(points)
-    centroid = shape.mean(-1)
-    across = (shape[..., _LEFT] - shape[..., _RIGHT]).sum(-1)
-    down = shape[..., 7:10].sum(-1) + shape[..., 56:59].sum(-1) - 3 * shape[..., 27] - 3 * shape[..., 28]
-    heading = across - 3j * down  # `across` alone vanishes in a profile
-    radius = np.sqrt((abs(shape - centroid[..., None]) ** 2).mean(-1))
-    side = _SIDE_PER_RADIUS * radius * heading / abs(heading)
-    return centroid + 1j * _MIDDLE_BELOW_CENTROID * side, side
+    centres, sides = _axes(np.array(as_complex(points), ndmin=2).reshape(-1, POINT_COUNT))
+    return centres.reshape(points.shape[:-2]), sides.reshape(points.shape[:-2])
 
 
 def face_window(points: Floats) -> Window:
     """The window whose crop shows these (68, 2) points upright, centred and at the standard size."""
     centre, side = face_axes(points)
-    return Window(complex(centre), complex(side))
+    return Window(centre.item(), side.item())
+
+
+@compiled
+def _axes(shapes: Complexes) -> tuple[Complexes, Complexes]:
+    centres, sides = np.empty(len(shapes), np.complex64), np.empty(len(shapes), np.complex64)
+    for face, shape in enumerate(shapes):
+        centroid, heading, spread = 0j, 0j, 0.0
+        for k in range(POINT_COUNT):
+            centroid += shape[k] / POINT_COUNT
+            heading += _HEADING[k] * shape[k]
+        for k in range(POINT_COUNT):
+            offset = shape[k] - centroid
+            spread += offset.real**2 + offset.imag**2
+        sides[face] = _SIDE_PER_RADIUS * np.sqrt(spread / POINT_COUNT) / abs(heading) * heading
+        centres[face] = centroid + 1j * _MIDDLE_BELOW_CENTROID * sides[face]
+    return centres, sides
 
 
 def recrop(crop: Pixels, window: Window, wanted: Window) -> Pixels:

@@ -55,7 +55,8 @@ class Clock(NamedTuple):
 
 
 class Decoder:
-    def __init__(self, path: Path, most_threads: int = _MOST_THREADS) -> None:
+    def __init__(self, path: Path, most_threads: int = _MOST_THREADS, beside_work: bool = False) -> None:
+        """`beside_work` says that other threads are busy meanwhile, so a frame must be larger to merit more threads."""
         self._path = path
         self.container = open_container(path)
         self.stream = video_stream(self.container, path)
@@ -72,7 +73,7 @@ class Decoder:
         codec = self.stream.codec_context
         codec.options = dict(DECODER_OPTIONS)
         codec.thread_type = "AUTO"
-        wanted = codec.width * codec.height // _PIXELS_FOR_A_THREAD
+        wanted = codec.width * codec.height // (_PIXELS_FOR_A_THREAD + beside_work * _PIXELS_FOR_A_THREAD // 2)
         codec.thread_count = max(1, min(wanted, most_threads, usable_cores()))
 
     def close(self) -> None:

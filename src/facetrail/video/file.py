@@ -73,14 +73,14 @@ class VideoFile(Video):
             with closing(KeyFinder(self.path, self.clock)) as finder:
                 key = finder.key_before(start)
             if key is not None and key.seconds > 0:
-                decoder = Decoder(self.path)
+                decoder = Decoder(self.path, beside_work=True)
                 skipped = self._count_before(decoder, key.seconds)
                 pictures = pictures_from(decoder, self.clock, key)
                 first = next(pictures, None)
                 if first is not None and first[0] == key.seconds:
                     return skipped, chain([first], pictures), decoder
                 decoder.close()
-        decoder = Decoder(self.path)
+        decoder = Decoder(self.path, beside_work=True)
         return 0, self.clock.timed(decoder.pictures()), decoder
 
     def _count_before(self, decoder: Decoder, key_seconds: float) -> int:
