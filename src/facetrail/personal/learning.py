@@ -19,7 +19,7 @@ LIKE_ENOUGH = 0.62
 _MOST_DOUBT_TO_LEARN = 3.6  # crop pixels
 _FIRST_EXAMPLES, _SECOND_EXAMPLES = 16, 32
 _LIKE_ENOUGH_TO_LEARN = 0.7
-_DOUBTFUL = 1.12  # times the doubt of the person's best frames
+_DOUBTFUL = 1.18  # times the doubt of the person's best frames
 _START_SLACK = 3.0
 _ERROR_GROWTH = 1.5
 

@@ -10,7 +10,7 @@ from facetrail.arrays import Pixels
 from facetrail.faces import FaceStore, Sighting, Track, head_only
 from facetrail.nose.tracker import Tracker
 from facetrail.pipeline.cast import Member
-from facetrail.pipeline.gaps import Gap, expected_window
+from facetrail.pipeline.gaps import Gap, is_leaving
 from facetrail.pipeline.personal_steps import PersonalSteps
 from facetrail.pipeline.scenery import is_scenery
 from facetrail.result import Step
@@ -64,7 +64,7 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     """
     start, way = frames.start - frames.step, frames.step
     frame = steps.frames.get(start, way)
-    if not frame.holds(as_points(np.array(expected_window(track, start, start + 2 * way).centre))):  # they are leaving
+    if is_leaving(track, start, way, frame):
         return {}, False
     earlier = takewhile(track.__contains__, range(start - 3 * way, start - 10 * way, -3 * way))
     known = [(steps.frames.get(at, -way), box_of_window(_head_window(track[at], steps.store))) for at in earlier]

@@ -5,11 +5,15 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from facetrail.faces import Track
 from facetrail.result import VideoInfo
-from facetrail.shape.geometry import Window
+from facetrail.shape.geometry import Window, as_points
+from facetrail.video.frame import Frame
 
-_PROBES = (1, 2, 3, 5, 8, 12, 18, 26)  # frames from the last sighting at which to look
+PROBES = (1, 2, 3, 5, 9, 15, 26)
+"""Frames from the last sighting at which to look."""
 
 Attempt = Callable[[int, int], bool]
 """Look for the person in a frame, given the nearest frame in which they are known. True if they were found."""
@@ -46,18 +50,23 @@ def expected_window(track: Track, known: int, wanted: int) -> Window:
     return Window(last.centre + (last.centre - before.centre) * min(abs(wanted - known), 2), last.side)
 
 
-def search_gap(gap: Gap, attempt: Attempt) -> None:
+def is_leaving(track: Track, known: int, way: int, frame: Frame) -> bool:
+    """Whether the person is about to pass out of the picture, going on from frame `known` in direction `way`."""
+    return not frame.holds(as_points(np.array(expected_window(track, known, known + 2 * way).centre)))
+
+
+def search_gap(gap: Gap, attempt: Attempt, probes: tuple[int, ...] = PROBES) -> None:
     """Search densely near both ends, and go on for as long as the person is found."""
     open_frames = gap.frames
     if gap.seen_before:
-        open_frames = open_frames[_walk(open_frames, attempt) :]
+        open_frames = open_frames[_walk(open_frames, attempt, probes) :]
     if gap.seen_after:
-        _walk(open_frames[::-1], attempt)
+        _walk(open_frames[::-1], attempt, probes)
 
 
 def sparse_frames(track: Track, video: VideoInfo, count: int) -> list[int]:
     """Up to `count` evenly spread frames that are too far from every sighting for `search_gap` to reach."""
-    reach = _PROBES[-1]
+    reach = PROBES[-1]
     grid = [
         frame
         for frame in video.frames[reach // 2 :: reach]
@@ -66,12 +75,12 @@ def sparse_frames(track: Track, video: VideoInfo, count: int) -> list[int]:
     return grid[len(grid) // (2 * count) :: max(len(grid) // count, 1)][:count]
 
 
-def _walk(frames: range, attempt: Attempt) -> int:
+def _walk(frames: range, attempt: Attempt, probes: tuple[int, ...]) -> int:
     """Probe ever farther from the last sighting; after a hit, fill in back towards it. Gives the frames covered."""
     done = 0
     while True:
         known = frames.start + (done - 1) * frames.step
-        distance = next((d for d in _PROBES if done + d <= len(frames) and attempt(known + d * frames.step, known)), 0)
+        distance = next((d for d in probes if done + d <= len(frames) and attempt(known + d * frames.step, known)), 0)
         if not distance:
             return done
         for frame in frames[done : done + distance - 1][::-1]:

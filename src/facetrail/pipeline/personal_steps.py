@@ -20,7 +20,7 @@ from facetrail.personal.learning import (
 )
 from facetrail.pipeline.cast import Cast, Member
 from facetrail.pipeline.frame_cache import FrameCache
-from facetrail.pipeline.gaps import Gap, expected_window, gaps_of, search_gap, sparse_frames
+from facetrail.pipeline.gaps import Gap, expected_window, gaps_of, is_leaving, search_gap, sparse_frames
 from facetrail.pipeline.scenery import is_scenery
 from facetrail.pipeline.search import DETECTED, examples_of, scenes_near, search_everywhere, search_near, train_detector
 from facetrail.pipeline.toolkit import Toolkit
@@ -33,6 +33,7 @@ from facetrail.video.frame import Frame
 _WORTH_FITTING, _WORTH_FITTING_AFAR = -0.6, -0.15  # the detector's score, next to a sighting and further on
 _FRAMES_A_SWEEP = 200  # a person earns one search of a whole frame for so many frames on screen
 _UPDATE_EXAMPLES = 24
+_SECOND_PROBES = (1, 2, 4, 7)  # near the ends, and on frames that Step 2 skipped
 
 
 @dataclass
@@ -87,7 +88,9 @@ class PersonalSteps:
                 examples = examples_of(member.track, fitted, _UPDATE_EXAMPLES, self.store)
                 update(member.detector, examples, scenes_near(gaps, member.track, self.frames)[::3])
         self.for_each_gap(
-            "Closing gaps", searchers, lambda member, gap: search_gap(gap, partial(self._fit_near, member))
+            "Closing gaps",
+            searchers,
+            lambda member, gap: search_gap(gap, partial(self._fit_near, member), _SECOND_PROBES),
         )
 
     def for_each_gap(self, stage: str, members: list[Member], work: Callable[[Member, Gap], None]) -> None:
@@ -111,13 +114,16 @@ class PersonalSteps:
         member.detector = train_detector(member.track, others, scenes, self.store)
 
     def _detect_near(self, member: Member, index: int, known: int) -> bool:
+        hit = self._search_near(member, index, known)
+        return hit is not None and self._accept_hit(member, self.frames.get(index), hit)
+
+    def _search_near(self, member: Member, index: int, known: int) -> Hit | None:
         assert member.detector
-        frame = self.frames.get(index, index - known)
-        return self._accept_hit(
-            member,
-            frame,
-            search_near(member.detector, frame, expected_window(member.track, known, index), abs(index - known)),
-        )
+        distance, way = abs(index - known), 1 if index > known else -1
+        if distance > 2 and is_leaving(member.track, known, way, self.frames.get(known, way)):
+            return None
+        expected = expected_window(member.track, known, index)
+        return search_near(member.detector, self.frames.get(index, way), expected, distance)
 
     def _accept_hit(self, member: Member, frame: Frame, hit: Hit | None) -> bool:
         if hit is None or hit.score < DETECTED:
@@ -126,14 +132,12 @@ class PersonalSteps:
         return fit.is_sound and self._keep(member, frame, fit.face, Step.DETECTOR)
 
     def _fit_near(self, member: Member, index: int, known: int) -> bool:
-        assert member.detector
         frame, last = self.frames.get(index, index - known), member.track[known]
         is_neighbour = abs(index - known) == 1 and last.has_points
         if is_neighbour and self.fit_from(member, frame, _carried(self.store.face(last.slot), frame), Step.UPDATE):
             return True
-        hit = search_near(member.detector, frame, expected_window(member.track, known, index), abs(index - known))
-        least = _WORTH_FITTING if is_neighbour else _WORTH_FITTING_AFAR
-        return hit.score > least and self.fit_from(member, frame, hit.points, Step.UPDATE)
+        hit, least = self._search_near(member, index, known), _WORTH_FITTING if is_neighbour else _WORTH_FITTING_AFAR
+        return hit is not None and hit.score > least and self.fit_from(member, frame, hit.points, Step.UPDATE)
 
     def _model_fit(self, model: PersonalModel, frame: Frame, points: Floats) -> Face | None:
         for _ in range(2):  # the second time in a crop that the first has aligned

@@ -21,7 +21,7 @@ DETECTED = 0.0
 """The score above which a hit is taken for the person before there is a landmark model to check it."""
 
 _EXAMPLES, _STRANGERS, _SCENE_FRAMES, _SCENES = 32, 24, 4, 32
-_SCENE_SIDES = 3.0
+_SCENE_SIDES, _CLOSE_SIDES = 3.0, 1.5
 _LEVEL = 2 ** (1 / 5)  # five pyramid levels an octave
 _ROLL = cmath.exp(0.3j)
 _CERTAIN = 0.5
@@ -63,14 +63,20 @@ def scenes_around(sightings: list[tuple[Frame, Window]]) -> list[Scene]:
     return scenes
 
 
-def search_near(detector: PersonDetector, frame: Frame, last: Window, distance: int) -> Hit:
-    """Around where the person was `distance` frames away: the longer ago, the wider in place, scale and roll."""
-    reach = 1 if distance < 5 else 2
-    changes = [
-        1,
-        *(change**power for size in range(1, reach + 1) for change in (_LEVEL, _ROLL) for power in (size, -size)),
-    ]
-    return detector.search(frame, map(last.scaled, changes), min(2.75 + 0.25 * distance, 4.5), _CERTAIN)
+def search_near(detector: PersonDetector, frame: Frame, expected: Window, distance: int) -> Hit:
+    """Around where the person should be, `distance` frames from a sighting: the longer ago, the wider.
+
+    The place is found first; other scales and rolls are tried only there, which costs a fraction.
+    """
+    sizes = (1,) if distance < 8 else (1, _LEVEL**2, _LEVEL**-2)
+    rough = detector.search(frame, map(expected.scaled, sizes), min(2.75 + 0.25 * distance, 4), _CERTAIN)
+    return rough if rough.score >= _CERTAIN else _closer(detector, frame, rough)
+
+
+def _closer(detector: PersonDetector, frame: Frame, rough: Hit) -> Hit:
+    changes = (_LEVEL, 1 / _LEVEL, _ROLL, 1 / _ROLL)
+    close = detector.search(frame, map(face_window(rough.points).scaled, changes), _CLOSE_SIDES, _CERTAIN)
+    return max(rough, close, key=lambda hit: hit.score)
 
 
 def search_everywhere(detector: PersonDetector, frame: Frame, track: Track) -> Hit | None:
@@ -80,7 +86,7 @@ def search_everywhere(detector: PersonDetector, frame: Frame, track: Track) -> H
         for face in _usual_windows(frame, track)
     ]
     best = max(hits, key=lambda hit: hit.score, default=None)
-    return best and search_near(detector, frame, face_window(best.points), 1)
+    return best and _closer(detector, frame, best)
 
 
 def _usual_windows(frame: Frame, track: Track) -> Iterator[Window]:
