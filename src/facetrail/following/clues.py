@@ -10,6 +10,7 @@ from facetrail.following.cast import Member
 from facetrail.following.survey import Glimpse
 from facetrail.nose.follow import Clues
 from facetrail.nose.samples import box_offsets, offset_boxes
+from facetrail.people.signature import SAME_PERSON_ELSEWHERE
 from facetrail.shape.crop import box_of_window
 from facetrail.shape.geometry import box_intersection, box_overlap
 
@@ -55,10 +56,10 @@ def _boxes(person: Member, region: Region) -> dict[int, Floats]:
 
 
 def _rivals(people: list[Member], person: Member, region: Region) -> dict[int, list[Floats]]:
-    """Only those ever seen together with the person count: anybody else may be the person in another light."""
+    """Those who are plainly not the person. Anybody else may be the person in another light."""
     rivals = defaultdict(list)
     for other in people:
-        if other is not person and person.is_seen_with(other):
+        if other is not person and person.likeness(other, unknown=1) < SAME_PERSON_ELSEWHERE:
             for frame, box in _boxes(other, region).items():
                 rivals[frame].append(box)
     return dict(rivals)

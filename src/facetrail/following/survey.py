@@ -39,6 +39,8 @@ class Chain:
     glimpses: list[Glimpse] = field(default_factory=list)
     follows: "Chain | None" = None
     """The chain that ended shortly before, near to where this one begins."""
+    nearness: float = 0.0
+    """How near: 1 in the same place, and falling to 0."""
     signatures: list[Floats] = field(default_factory=list)
     """Of its best glimpses, where landmarks could be fitted."""
     signed_quality: float = -1.0
@@ -114,7 +116,7 @@ class Survey:
         if alone and last.frame == self._looked_at and distance < _SAME_PLACE:
             return near[0]
         self._recent.remove(near[0])
-        return Chain(follows=near[0] if alone else None)
+        return Chain(follows=near[0] if alone else None, nearness=math.exp(-((distance / _CROWDED) ** 2)))
 
     def _sign(self, chain: Chain, frame: Frame) -> None:
         _, window, quality = chain.glimpses[-1]
