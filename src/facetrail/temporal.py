@@ -28,15 +28,16 @@ _CHUNK, _OVERLAP = 1500, 150
 _JITTER = 0.25  # the part of a point's expected error that changes from frame to frame, for a typical error
 _TYPICAL_ERROR = 1.5  # crop pixels
 _FLOW_FLOOR = 0.02  # crop pixels
-_FLOW_NOISE = 0.22  # for each pixel of change that flow left unexplained
+_FLOW_NOISE = 0.17  # for each pixel of change that flow left unexplained
 _SLIDE = 0.3  # flow follows skin, and an outline slides over skin as the face moves in itself
 _UNUSUAL = 0.3  # of the motion that the filter took out: it may have been real
 _MOTION_TO_NOISE = 0.15  # for each unit of variance among faces
 _LARGEST_VARIANCE = 300
 _LEAST_LIKENESS = 0.5
-_RELEASE = 4.0
+_RELEASE = 2.5
 _QUIET_IMAGE = 0.22  # crop pixels of unexplained change
-_QUIET_OPENING = 0.6  # times the jitter: how far a lid or lip may seem to open when it does not
+_UNSURE = 1.35  # times the usual error there
+_QUIET_OPENING = 0.25  # crop pixels by which a lid or lip may seem to open when it does not
 _OPENINGS = [
     *((UPPER_LIDS[eye], LOWER_LIDS[eye], UPPER_LIDS[eye] + LOWER_LIDS[eye]) for eye in (slice(0, 2), slice(2, 4))),
     (UPPER_INNER_LIP, LOWER_INNER_LIP, [*range(49, 54), *range(55, 60), *UPPER_INNER_LIP, *LOWER_INNER_LIP]),
@@ -85,12 +86,16 @@ def _solve_records(records: NDArray[np.void]) -> Floats:
     jitter = _JITTER * records["errors"] ** 2 / _TYPICAL_ERROR
     drift = _FLOW_FLOOR**2 + (_FLOW_NOISE * records["shift_errors"]) ** 2
     drift += abs(_SLIDE * own_motion) ** 2 + abs(_UNUSUAL * (noisy_motion - own_motion)) ** 2
+    elsewhere = np.maximum(np.median(np.minimum(records["shift_errors"], 9), 1), _QUIET_IMAGE)
     for upper, lower, moving in _OPENINGS:
-        # A blink is not motion that flow can follow. Where the image changed and the gap did too, let the points go.
+        # A blink is not motion that flow can follow. Where the image changed just there, and the gap did too, and
+        # nothing seems to cover it, let the points go.
         opening = abs(surprise[:, upper].imag.mean(1) - surprise[:, lower].imag.mean(1))
-        changed = (records["shift_errors"][:, upper + lower].mean(1) - _QUIET_IMAGE).clip(0, 1)
-        quiet = _QUIET_OPENING * jitter[:, upper + lower].mean(1)
-        drift[:, moving] += (_RELEASE * np.maximum(opening - quiet, 0) * changed)[:, None] ** 2
+        changed = (records["shift_errors"][:, upper + lower].mean(1) - elsewhere).clip(0, 1)
+        unsure = records["errors"][:, upper + lower].mean(1)
+        unsure = np.maximum(unsure, np.roll(unsure, 1)) / np.quantile(unsure, 0.2)
+        release = _RELEASE * (opening - _QUIET_OPENING).clip(0, 2) * changed / (1 + (unsure / _UNSURE) ** 8)
+        drift[:, moving] += release[:, None] ** 2
     area = abs(pixel) ** 2
     return as_points(
         solve_chain(

@@ -22,6 +22,7 @@ _LIKE_ENOUGH_TO_LEARN = 0.7
 _DOUBTFUL = 1.18  # times the doubt of the person's best frames
 _START_SLACK = 3.0
 _ERROR_GROWTH = 1.5
+_REFINERS_SAY = 0.3  # in a refitted point's error: the refiner is the better judge of blur
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class PersonalModel:
             trusted = np.clip(3 - (face.errors / self.usual_errors)[UPPER_LIDS].mean(), 0, 1)
             points[UPPER_LIDS] += trusted * (start - points)[UPPER_LIDS] - trusted * (start - points)[LOWER_LIDS]
         errors = self.usual_errors * (1 + _ERROR_GROWTH * np.maximum(0.9 - fit.part_likeness, 0))
+        if measured:
+            errors = errors ** (1 - _REFINERS_SAY) * face.errors**_REFINERS_SAY
         return Face(face.window, face.crop, face_window(face.points).to_frame(points, CROP_SIZE), errors), fit.likeness
 
 
@@ -83,16 +86,16 @@ def doubtful_frames(track: Track) -> list[int]:
     ]
 
 
-def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: FaceStore) -> None:
+def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: FaceStore) -> dict[int, float]:
+    """Give each face the model's points if they pass the failure check. Returns each frame's likeness."""
+    likenesses = {}
     for frame in frames:
         seen = track[frame]
-        face, likeness = model.refit(store.face(seen.slot))
-        if likeness < LIKE_ENOUGH:  # the model has failed; a face that rests on the detector alone goes with it
-            if seen.step == Step.DETECTOR:
-                del track[frame]
-            continue
-        store.revise(seen.slot, face.points, face.errors)
-        track[frame] = seen._replace(doubt=face.doubt, step=Step.MODEL)
+        face, likenesses[frame] = model.refit(store.face(seen.slot))
+        if likenesses[frame] > LIKE_ENOUGH:
+            store.revise(seen.slot, face.points, face.errors)
+            track[frame] = seen._replace(doubt=face.doubt, step=Step.MODEL)
+    return likenesses
 
 
 def _doubt_limit(track: Track) -> float:

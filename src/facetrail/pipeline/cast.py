@@ -67,6 +67,14 @@ class Cast:
             del member.track[frame]
         return True
 
+    def is_behind(self, frame: int, window: Window, doubt: float) -> bool:
+        """Whether a surer face overlaps this one."""
+        others = (member.track[frame] for member in self.members if frame in member.track)
+        return any(
+            seen.doubt < doubt and abs(seen.window.centre - window.centre) < 0.7 * abs(seen.window.side)
+            for seen in others
+        )
+
     def final_tracks(self, frame_count: int) -> list[Track]:
         """The people of whom there is evidence enough, the longest on screen first."""
         needed = min(_CONVINCING_FRAMES, frame_count / _FRAMES_FOR_ONE)

@@ -31,6 +31,7 @@ from facetrail.shape.geometry import as_complex, as_points
 from facetrail.video.frame import Frame
 
 _WORTH_FITTING, _WORTH_FITTING_AFAR = -0.6, -0.15  # the detector's score, next to a sighting and further on
+_LIKE_IN_A_CROWD = 0.72
 _FRAMES_A_SWEEP = 200  # a person earns one search of a whole frame for so many frames on screen
 _UPDATE_EXAMPLES = 24
 _SECOND_PROBES = (1, 2, 4, 7)  # near the ends, and on frames that Step 2 skipped
@@ -70,7 +71,7 @@ class PersonalSteps:
         for member in self.cast.established:
             member.model = learn_person(member.track, self.store, self.toolkit.bases)
             if member.model:
-                refit_frames(member.track, doubtful_frames(member.track), member.model, self.store)
+                self._refit(member, member.model)
             done += len(member.track)
             self.progress("Learning people", done, total)
 
@@ -107,6 +108,15 @@ class PersonalSteps:
         assert member.model
         face = self._model_fit(member.model, frame, start)
         return face is not None and self._keep(member, frame, face, step)
+
+    def _refit(self, member: Member, model: PersonalModel) -> None:
+        """A face that fails the check goes if only the detector vouched for it, or if it may be a trace of another."""
+        for frame, likeness in refit_frames(member.track, doubtful_frames(member.track), model, self.store).items():
+            seen = member.track[frame]
+            if seen.step == Step.DETECTOR or (
+                likeness < _LIKE_IN_A_CROWD and self.cast.is_behind(frame, seen.window, seen.doubt)
+            ):
+                del member.track[frame]
 
     def _train_detector(self, member: Member) -> None:
         others = [other.track for other in self.cast.established if other is not member]
@@ -147,7 +157,8 @@ class PersonalSteps:
             )
             points = face.points
         # The model explains a plain patch as well as a face; the refiner, which was trained on such patches, does not.
-        passes = likeness > LIKE_ENOUGH and self.toolkit.fitter.refine_in(face.crop, face.window, points).is_sound
+        least = _LIKE_IN_A_CROWD if self.cast.is_behind(frame.index, face.window, face.doubt) else LIKE_ENOUGH
+        passes = likeness > least and self.toolkit.fitter.refine_in(face.crop, face.window, points).is_sound
         return face if passes else None
 
     def _keep(self, member: Member, frame: Frame, face: Face, step: Step) -> bool:
