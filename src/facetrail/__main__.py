@@ -1,5 +1,3 @@
-import sys
+from facetrail.cli import program
 
-from facetrail.cli import main
-
-sys.exit(main())
+program()

@@ -1,13 +1,24 @@
 """The `facetrail` command."""
 
 import argparse
+import gc
 import importlib
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
 
 from facetrail.cli import commands
 from facetrail.errors import FacetrailError
+
+
+def program() -> None:
+    """Run as a process of our own, whose start and exit we may tune."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
+    gc.set_threshold(200_000)  # Numba's import makes a million objects, and no garbage
+    code = main()
+    gc.freeze()
+    sys.exit(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
