@@ -88,12 +88,13 @@ def test_pinned_points_stay_and_the_others_are_finite(moves):
         np.testing.assert_allclose(found[point], move, atol=1e-4)
 
 
-def test_the_queue_goes_to_each_trouble_once_before_any_twice():
+def test_the_queue_starts_clear_and_goes_to_each_trouble_once_before_any_twice():
     doubtful = person(0, 100)
     doubtful.confidence[:] = 0.95
     doubtful.confidence[10:15], doubtful.confidence[45:48] = 0.3, 0.5
     state = state_of(doubtful)
-    first, second, *_ = frames_worth_a_look(state, 0)
+    clear, first, second, *_ = frames_worth_a_look(state, 0)
+    assert (clear.reason, doubtful.confidence[clear.frame] > 0.9) == ("clear view", True)
     assert (first.frame in range(10, 15), second.frame in range(45, 48), first.reason) == (True, True, "doubtful fit")
     Correct(0, first.frame, face(100)).apply(state, 1)
     again = [look.frame for look in frames_worth_a_look(state, 0)]

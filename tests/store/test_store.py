@@ -5,6 +5,7 @@ import sys
 import tracemalloc
 from contextlib import closing, suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -165,4 +166,22 @@ def test_a_result_without_edits_is_replaced_and_leaves_no_trace(tmp_path):
     other = result(person(0, 200, range(3)), fingerprint="other")
     save_result(other, tmp_path / "r")
     assert_same(load_result(tmp_path / "r"), other)
-    assert (tmp_path / "r").stat().st_size < 60_000
+    assert b"portrait at 300" not in (tmp_path / "r").read_bytes()
+
+
+def test_version_1_opens_with_its_edits_and_refit(tmp_path):
+    """Never write this file anew: it stands for the results that users have."""
+    path = shutil.copy(Path(__file__).with_name("version1.facetrail"), tmp_path)
+    state = load_result(path)
+    assert [(one.id, one.name, one.frames.tolist()) for one in state.people] == [
+        (0, "Zoë", [2, 3, 4, 5, 6, 7]),
+        (1, "", [2, 3]),
+    ]
+    assert state.person(0).points[:2, 8].tolist() == [[103, 141], [101.5, 140.25]]  # refitted, and corrected
+    assert state.person(0).point_confidence[1, [0, 1, 8]].tolist() == [0, 0.75, 1]
+    assert (state.video.timestamps[0], state.settings, state.person(1).portrait) == (
+        0.08,
+        {"raw": False},
+        b"portrait at 300",
+    )
+    assert ResultFile(path).redo().state.tracks[1].name == "undone"

@@ -81,15 +81,15 @@ def _anchors(edit: Edit, person: int, state: State) -> Floats:
         if isinstance(edit, Absent) and (inside := (frames >= edit.start) & (frames < edit.stop)).any():
             frames = frames[inside]
         frames = np.union1d(frames[:: len(frames) // _ANCHORS_OF_A_PERSON + 1], frames[-1:])
-    return np.column_stack([frames, state.person(person, frames).boxes.astype(np.float64).round(1)])
+    return np.column_stack([frames, state.boxes_at(person, frames).round(1)])
 
 
 def _matches(anchors: Floats, state: State, least_share: float = 0.5) -> list[int]:
     """The people who are mostly where the anchors are, the one with the most such frames first."""
     frames, votes = anchors[:, 0].astype(np.int64), {}
     for person in state.ids:
-        faces = state.person(person, frames)
-        agree = box_overlap(faces.boxes, anchors[np.searchsorted(frames, faces.frames), 1:]) >= SAME_FACE
+        overlaps = box_overlap(state.boxes_at(person, frames), anchors[:, 1:])
+        agree = overlaps[np.isfinite(overlaps)] >= SAME_FACE
         if agree.any() and agree.mean() >= least_share:
             votes[person] = agree.sum()
     return sorted(votes, key=lambda person: -votes[person])
@@ -121,7 +121,7 @@ def _owner(edit: Correct, anchors: Floats, state: State) -> list[int]:
     overlaps = {
         person: float(box_overlap(box, places).max())
         for person in state.ids
-        for box in state.person(person, np.array([edit.frame])).boxes
+        if np.isfinite(box := state.boxes_at(person, np.array([edit.frame]))).all()
     }
     here = [
         person for person, share in overlaps.items() if share >= (SAME_FACE if person in known else _SURELY_SAME_FACE)

@@ -147,7 +147,7 @@ class Merge(Edit):
         if source is target:
             raise InputError("a person cannot be merged into themselves")
         both = np.intersect1d(source.frames, target.frames)
-        overlaps = box_overlap(state.person(self.person, both).boxes, state.person(self.into, both).boxes)
+        overlaps = box_overlap(state.boxes_at(self.person, both), state.boxes_at(self.into, both))
         clashes = {*both[overlaps < SAME_FACE].tolist(), *(source.corrections.keys() & target.corrections.keys())}
         if clashes:
             raise InputError(

@@ -148,6 +148,16 @@ class State:
         points[np.searchsorted(frames, faces.frames)] = faces.points
         return points
 
+    def boxes_at(self, person: int, frames: Integers) -> Floats:
+        """(n, 4) for these frames, NaN where the person has none. This is cheap."""
+        track, boxes = self.tracks[person], np.full((len(frames), 4), np.nan)
+        for chosen, table, rows in self._sources(track.rows_at(frames)):
+            boxes[chosen] = table.boxes[rows]
+        for row, frame in enumerate(frames.tolist()):
+            if frame in track.corrections:
+                boxes[row] = bounding_box(track.corrections[frame].points)
+        return boxes
+
     def confidence(self, person: int) -> Floats:
         """For each of the track's frames: 1 where corrected, and NaN where there is only a box. This is cheap."""
         track = self.tracks[person]

@@ -49,11 +49,12 @@ def draft_of(state: State, person: int) -> Draft:
     }
     rows = np.flatnonzero(np.isin(faces.frames, list(corrections)))
     teachers, points = [corrections[frame] for frame in faces.frames[rows].tolist()], tracked
+    errors = np.interp(faces.point_confidence, confidence_of(_ERRORS), _ERRORS).astype(np.float32)
     if teachers:
         _, given, pinned, hidden = map(np.array, zip(*teachers, strict=True))
         follows = (np.diff(faces.frames, prepend=-2) == 1) & ~np.isin(faces.frames, video.cuts)
-        points = taught(tracked, attitudes(tracked, faces.pose), follows, rows, given, _weights(pinned, hidden))
-    errors = np.interp(faces.point_confidence, confidence_of(_ERRORS), _ERRORS).astype(np.float32)
+        weights = _weights(pinned, hidden, errors[rows].mean(1))
+        points = taught(tracked, attitudes(tracked, faces.pose), follows, rows, given, weights)
     guesses = dict(zip(faces.frames.tolist(), map(Guess, points, errors, map(Step, faces.steps)), strict=True))
     under = dict(zip(faces.frames[rows].tolist(), tracked[rows], strict=True))
     slipped = {frame for frame, one in corrections.items() if frame not in under or differ(under[frame], one.points)}
@@ -69,7 +70,11 @@ def differ(these: Floats, those: Floats) -> bool:
     return face_window(those).distance(face_window(these)) > SLIP / CROP_SIZE
 
 
-def _weights(pinned: Mask, hidden: Mask) -> Floats:
-    """A point that was only guessed, from its pinned neighbours, teaches as long as it is pinned nowhere."""
+def _weights(pinned: Mask, hidden: Mask, doubts: Floats) -> Floats:
+    """A point that was only guessed, from its pinned neighbours, teaches as long as it is pinned nowhere.
+
+    Where tracking was in doubt, more of its error belongs to the moment, so the surest frames teach the most.
+    """
     teaching = pinned & ~hidden
-    return np.where(teaching.any(0), teaching, _GUESS_WEIGHT * ~hidden)
+    sureness = teaching / doubts[:, None] ** 4
+    return np.where(teaching.any(0), sureness / np.maximum(sureness.max(0), 1e-9), _GUESS_WEIGHT * ~hidden)

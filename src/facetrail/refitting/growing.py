@@ -19,8 +19,9 @@ def grow(
     """Follow the face both ways from the corrected frame `seed`, for as long as that adds something."""
     draft = drafts[person]
     for direction in (-1, 1):
-        stop = _barrier(draft, state, seed, direction)
-        if seed + direction == stop or (seed + direction in draft.guesses and seed not in draft.slipped):
+        if seed + direction in draft.guesses and seed not in draft.slipped:
+            continue
+        if (stop := _barrier(draft, state, seed, direction)) == seed + direction:
             continue
         first = reader.frame(seed)
         faces = follow_face(first, draft.guesses[seed].points, frames_from(reader, first, stop), fitter)

@@ -6,9 +6,11 @@ import numpy as np
 
 from facetrail.arrays import Floats, Integers
 from facetrail.edits.state import State, Track
+from facetrail.refitting.completion import mean_face
 from facetrail.refitting.lessons import attitudes
+from facetrail.shape.model import align_to
 
-_CANDIDATES = 2000
+_CANDIDATES = 1000
 _FRAMES_A_LOOK = 25
 _SHORTEST, _LONGEST = 12, 200
 _REACH = 8.0  # frames over which a correction mends its neighbours
@@ -42,8 +44,15 @@ def frames_worth_a_look(state: State, person: int) -> list[Look]:
     cover[: len(frames), : len(frames)] = np.maximum(cover[: len(frames), : len(frames)], _SHARE_BY_LIKENESS * alike)
     corrected = np.array(sorted(track.corrections), np.int64)
     covered = cover[np.minimum(np.searchsorted(frames, corrected), len(frames) - 1)].max(0, initial=0)
-    open_places, looks = ~np.isin(places, corrected), []
-    for _ in range(min(np.clip(len(all_frames) // _FRAMES_A_LOOK, _SHORTEST, _LONGEST), open_places.sum())):
+    open_places = ~np.isin(places, corrected)
+    looks = []
+    if not len(corrected):  # the steady offsets and the person's looks are best learnt from a clear, typical frame
+        first = _most_typical(faces.points, doubt)
+        covered, open_places[first] = cover[first], False
+        looks.append(Look(int(frames[first]), "clear view"))
+    for _ in range(
+        min(np.clip(len(all_frames) // _FRAMES_A_LOOK, _SHORTEST, _LONGEST) - len(looks), open_places.sum())
+    ):
         best = int(np.where(open_places, np.maximum(cover - covered, 0) @ need.astype(np.float32), -1).argmax())
         covered, open_places[best] = np.maximum(covered, cover[best]), False
         reason = "face missing" if best >= len(frames) else _reason(doubt[best] / typical, attitude, best)
@@ -56,6 +65,13 @@ def _candidates(frames: Integers, doubt: Floats) -> tuple[Integers, Floats, Inte
     stretches = np.array_split(np.arange(len(frames)), min(len(frames), _CANDIDATES))
     worst = np.array([stretch[doubt[stretch].argmax()] for stretch in stretches])
     return frames[worst], doubt[worst], np.array([len(stretch) for stretch in stretches])
+
+
+def _most_typical(points: Floats, doubt: Floats) -> int:
+    """By shape, which shows a covered or blurred face even where the fit was sure of itself."""
+    shapes = align_to(points, mean_face())
+    oddity = ((shapes - np.median(shapes, 0)) ** 2).sum((1, 2))
+    return int(np.where(doubt <= np.median(doubt), oddity, np.inf).argmin())
 
 
 def _gap_edges(track: Track, fitted: Integers, tracked: range, cuts: tuple[int, ...]) -> Integers:

@@ -98,7 +98,7 @@ def _reading(workspace: Workspace) -> Blueprint:
         state = workspace.read().state
         if not (picture := state.track(person).portrait):
             frame = workspace.frames.get(state.best_frame(person))
-            box = state.person(person, np.array([frame.index])).boxes
+            box = state.boxes_at(person, np.array([frame.index]))
             middle = complex(*grid_to_view(box_centre(box), frame.pixel_aspect)[0])
             picture = as_jpeg(frame.rgb(Window(middle, _PORTRAIT_MARGIN * complex(box[0, 3])), _PORTRAIT_SIZE))
         return Response(picture, mimetype="image/jpeg")

@@ -92,6 +92,7 @@ def open_records(path: Path, write: bool = False) -> Iterator[Records]:
     address = f"{path.absolute().as_uri()}?mode=rw"
     with _named_errors(path, write), closing(_connect(address, uri=True)) as connection:
         connection.execute("PRAGMA synchronous = EXTRA")
+        connection.execute("PRAGMA secure_delete = FAST")  # a replaced portrait must not linger in a page
         _check_format(connection, path)
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         yield Records(connection, path)

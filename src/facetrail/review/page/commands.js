@@ -18,7 +18,13 @@ const toggle = (field) => ({ run: () => update({ [field]: !session[field] }), on
 
 function nudging(key, direction, dx, dy) {
   const run = ({ shiftKey }) => nudge(dx * (shiftKey ? 2 : 0.25), dy * (shiftKey ? 2 : 0.25));
-  return { keys: [key, `Shift+${key}`], text: `Nudge ${direction}, ¼ or 2 pixels`, run, when: hasSelection, repeats: true };
+  return {
+    keys: [key, `Shift+${key}`],
+    text: `Nudge ${direction}, ¼ or 2 pixels`,
+    run,
+    when: hasSelection,
+    repeats: true,
+  };
 }
 
 function goToCorrection(direction) {
@@ -47,7 +53,12 @@ export const SECTIONS = {
     first: { keys: ["Home"], text: "First frame", run: () => goTo(video.first) },
     last: { keys: ["End"], text: "Last frame", run: () => goTo(video.last) },
     nextCorrection: { keys: ["."], text: "Next corrected frame", run: () => goToCorrection(1), when: chosenPerson },
-    previousCorrection: { keys: [","], text: "Previous corrected frame", run: () => goToCorrection(-1), when: chosenPerson },
+    previousCorrection: {
+      keys: [","],
+      text: "Previous corrected frame",
+      run: () => goToCorrection(-1),
+      when: chosenPerson,
+    },
   },
   Queue: {
     accept: { keys: ["Enter"], text: "Accept the face and go to the next", run: acceptAndGoOn, when: chosenPerson },
@@ -63,9 +74,18 @@ export const SECTIONS = {
     previousPoint: { keys: ["Q"], text: "Select the previous point", run: () => selectNeighbour(-1), repeats: true },
     group: { keys: ["G"], text: "Select the whole group", run: () => select([...session.selection].flatMap(groupOf)) },
     all: { keys: ["Ctrl+A"], text: "Select all", run: () => select(ALL_POINTS) },
-    none: { keys: ["Esc"], text: "Select nothing; cancel", run: () => update({ selection: new Set(), range: null, boxing: false }) },
+    none: {
+      keys: ["Esc"],
+      text: "Select nothing; cancel",
+      run: () => update({ selection: new Set(), range: null, boxing: false }),
+    },
     hide: { keys: ["H"], text: "Mark the selected points hidden, or not", run: toggleHidden, when: hasSelection },
-    unpin: { keys: ["U"], text: "Unpin the selected points, or all", run: unpin, when: () => editableFace()?.pinned.length },
+    unpin: {
+      keys: ["U"],
+      text: "Unpin the selected points, or all",
+      run: unpin,
+      when: () => editableFace()?.pinned.length,
+    },
     uncorrect: {
       keys: ["Del", "Backspace"],
       text: "Take back this frame's correction",
@@ -106,8 +126,18 @@ export const SECTIONS = {
     largestChange: { text: "Go to where the refit changed most", run: goToLargestChange, when: chosenChange },
   },
   Result: {
-    undo: { keys: ["Ctrl+Z"], text: "Undo", run: () => retrace("undo", "Undone"), when: () => session.overview.undo || session.drafts.size },
-    redo: { keys: ["Ctrl+Shift+Z", "Ctrl+Y"], text: "Redo", run: () => retrace("redo", "Redone"), when: () => session.overview.redo },
+    undo: {
+      keys: ["Ctrl+Z"],
+      text: "Undo",
+      run: () => retrace("undo", "Undone"),
+      when: () => session.overview.undo || session.drafts.size,
+    },
+    redo: {
+      keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
+      text: "Redo",
+      run: () => retrace("redo", "Redone"),
+      when: () => session.overview.redo,
+    },
     refit: { keys: ["R"], text: "Learn from the corrections and refit", run: refit, when: idle },
     export: { keys: ["Ctrl+E"], text: "Export", run: exportResult, when: idle },
     help: { keys: ["?"], text: "This list", run: () => showHelp(SECTIONS) },

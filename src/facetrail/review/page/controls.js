@@ -9,7 +9,15 @@ import { session, update, watch } from "./session.js";
 const commands = Object.assign({}, ...Object.values(SECTIONS));
 const byKey = new Map(Object.values(commands).flatMap((command) => (command.keys ?? []).map((key) => [key, command])));
 const buttons = [...document.querySelectorAll("[data-command]")];
-const KEY_NAMES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", " ": "Space", Escape: "Esc", Delete: "Del" };
+const KEY_NAMES = {
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  " ": "Space",
+  Escape: "Esc",
+  Delete: "Del",
+};
 const NUDGES = [commands.up, commands.left, commands.down, commands.right];
 
 function nameOfKey({ key, code, ctrlKey, metaKey, shiftKey }) {
@@ -58,6 +66,7 @@ watch(Object.keys(session), () => {
 
 watch(["overview"], () => {
   const button = (name) => buttons.find(({ dataset }) => dataset.command === name);
-  for (const name of ["undo", "redo"]) button(name).title = `${commands[name].text} ${session.overview[name] ?? ""} (${commands[name].keys[0]})`;
+  for (const name of ["undo", "redo"])
+    button(name).title = `${commands[name].text} ${session.overview[name] ?? ""} (${commands[name].keys[0]})`;
   button("refit").classList.toggle("primary", session.overview.refitDue);
 });

@@ -17,7 +17,7 @@ function reshaping(points, placing) {
   };
   async function keepAsking() {
     asking = true;
-    for (let asked = null; asked !== moved && !over; ) {
+    for (let asked = null; asked !== moved && !over;) {
       helped = await assisted(start, (asked = moved));
       if (!over) show();
     }

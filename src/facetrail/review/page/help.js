@@ -21,7 +21,10 @@ function section(title, rows) {
 }
 
 export function showHelp(sections) {
-  const keyed = (commands) => Object.values(commands).filter(({ keys }) => keys).map(({ text, keys }) => [text, ...keys]);
+  const keyed = (commands) =>
+    Object.values(commands)
+      .filter(({ keys }) => keys)
+      .map(({ text, keys }) => [text, ...keys]);
   const parts = Object.entries(sections).map(([title, commands]) => section(title, keyed(commands)));
   return ask({
     title: "Keys",

@@ -27,14 +27,32 @@ export const refit = () => start("refit");
 export async function exportResult() {
   const people = session.overview.people.map(({ id }) => [id, nameOf(id)]);
   const content = [
-    field("Format", choice("format", video.formats.map((format) => [format, format]))),
+    field(
+      "Format",
+      choice(
+        "format",
+        video.formats.map((format) => [format, format]),
+      ),
+    ),
     field("People", choice("person", [["", "Everyone"], ...people])),
-    field("Write the frames too, for formats that refer to images", element("input", { type: "checkbox", name: "frames" })),
+    field(
+      "Write the frames too, for formats that refer to images",
+      element("input", { type: "checkbox", name: "frames" }),
+    ),
   ];
   const note = session.overview.refitDue ? " The latest edits have not been through a refit yet." : "";
-  const answer = await ask({ title: "Export", text: `Files go to ${video.exportFolder}.${note}`, content, confirm: "Export" });
+  const answer = await ask({
+    title: "Export",
+    text: `Files go to ${video.exportFolder}.${note}`,
+    content,
+    confirm: "Export",
+  });
   if (!answer) return;
-  await start("export", { format: answer.format, person: answer.person ? Number(answer.person) : null, frames: "frames" in answer });
+  await start("export", {
+    format: answer.format,
+    person: answer.person ? Number(answer.person) : null,
+    frames: "frames" in answer,
+  });
 }
 
 function announce({ kind, message, failed }) {
@@ -89,7 +107,11 @@ watch(["changes", "personId"], () => {
   if (!change) return;
   const bold = (text) => element("b", {}, text);
   const added = change.added ? [" It added ", bold(counted(change.added, "face")), "."] : [];
-  const moved = [bold(`${change.median.toFixed(1)} px`), " in a typical frame, and ", bold(`${change.largest.toFixed(1)} px`)];
+  const moved = [
+    bold(`${change.median.toFixed(1)} px`),
+    " in a typical frame, and ",
+    bold(`${change.largest.toFixed(1)} px`),
+  ];
   byId("changes-text").replaceChildren("Points moved ", ...moved, ` in frame ${change.largestAt + 1}.`, ...added);
 });
 

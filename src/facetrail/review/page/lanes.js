@@ -62,7 +62,8 @@ export function drawLane(context, person, span) {
   context.clip(new Path2D(`M${span.left} 0H${span.right}v${LANE_HEIGHT}H${span.left}z`));
   Object.assign(context, { fillStyle: theme("stage") }).fillRect(span.left, TOP, span.right, BAR);
   context.fillStyle = "#ff7b7230";
-  for (const [start, stop] of person.absent) context.fillRect(span.x(start), TOP, (stop - start) * span.frameWidth, BAR);
+  for (const [start, stop] of person.absent)
+    context.fillRect(span.x(start), TOP, (stop - start) * span.frameWidth, BAR);
   drawConfidence(context, person, span);
   const change = session.changes?.find(({ id }) => id === person.id);
   if (change) drawChange(context, change, span);

@@ -47,6 +47,8 @@ function cross(context, [x, y], size) {
 }
 
 function drawPoints(context, face, points, radius) {
+  context.save();
+  context.font = `${Math.round(3.3 * radius + 1)}px system-ui, sans-serif`;
   points.forEach((point, number) => {
     const [selected, hovered] = [session.selection.has(number), session.hovered === number];
     if (selected || hovered) dot(context, point, radius + 4, "#0000", selected ? "#fff" : "#fff9", 1.5);
@@ -60,6 +62,7 @@ function drawPoints(context, face, points, radius) {
       Object.assign(context, { fillStyle: "#fff" }).fillText(number, ...at);
     }
   });
+  context.restore();
 }
 
 function drawBefore(context, before, points) {
@@ -98,7 +101,10 @@ function draw() {
   const [context, { picture }] = [freshContext(canvas), session.shown];
   if (!picture) return;
   // The first pixel's centre is at 0, so the picture's corner is at -0.5.
-  const [[left, top], [right, bottom]] = [[0, 0], [picture.width, picture.height]].map(([x, y]) => toScreen([x - 0.5, y - 0.5]));
+  const [[left, top], [right, bottom]] = [
+    [0, 0],
+    [picture.width, picture.height],
+  ].map(([x, y]) => toScreen([x - 0.5, y - 0.5]));
   context.imageSmoothingEnabled = session.view.scale < 14;
   context.drawImage(picture, left, top, right - left, bottom - top);
   if (session.peeking) return;

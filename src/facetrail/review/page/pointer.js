@@ -8,7 +8,14 @@ import { distance, targetAt } from "./targets.js";
 import { zoom } from "./viewport.js";
 
 const canvas = byId("picture");
-const CURSORS = { point: "crosshair", group: "move", face: "move", corner: "nwse-resize", person: "pointer", picture: "grab" };
+const CURSORS = {
+  point: "crosshair",
+  group: "move",
+  face: "move",
+  corner: "nwse-resize",
+  person: "pointer",
+  picture: "grab",
+};
 const CLICK_SLACK = 2;
 
 let press = null;

@@ -103,7 +103,11 @@ export async function addFace([[x0, y0], [x1, y1]]) {
   dropDraft(face);
   if (!answer || !(await saveFace({ ...face, person: Number(answer.person) }))) return;
   choosePerson(Number(answer.person));
-  toast(found ? "Face added. A refit follows it into the frames around." : "No face was recognised here. Drag the points into place.");
+  toast(
+    found
+      ? "Face added. A refit follows it into the frames around."
+      : "No face was recognised here. Drag the points into place.",
+  );
 }
 
 /** Who a face in this box may be, the likeliest first. */
@@ -111,8 +115,12 @@ function possibleOwners(box) {
   const { people, nextId } = session.overview;
   const faceOf = (id) => shownFaces().find((face) => face.person === id && face.points);
   const here = people.filter(({ id }) => faceOf(id) && overlaps(faceOf(id), box));
-  const missing = people.filter(({ id }) => !faceOf(id)).sort((a, b) => (b.id === session.personId) - (a.id === session.personId));
-  const elsewhere = people.filter((person) => person.id === session.personId && faceOf(person.id) && !here.includes(person));
+  const missing = people
+    .filter(({ id }) => !faceOf(id))
+    .sort((a, b) => (b.id === session.personId) - (a.id === session.personId));
+  const elsewhere = people.filter(
+    (person) => person.id === session.personId && faceOf(person.id) && !here.includes(person),
+  );
   const option = ({ id }) => [id, nameOf(id) + (faceOf(id) ? " (replaces their face in this frame)" : "")];
   return [...here.map(option), ...missing.map(option), [nextId, "A new person"], ...elsewhere.map(option)];
 }
@@ -123,5 +131,6 @@ function overlaps({ points }, [left, top, width, height]) {
 }
 
 watch(["personId", "shown"], () => {
-  if (nudged && draftKey(nudged.face) !== draftKey({ frame: session.shown.frame, person: session.personId })) saveNudges();
+  if (nudged && draftKey(nudged.face) !== draftKey({ frame: session.shown.frame, person: session.personId }))
+    saveNudges();
 });

@@ -35,7 +35,9 @@ export function moveInQueue(direction) {
   let next = place + direction;
   while (done.has(session.queue[next]?.frame)) next += direction;
   if (session.queue[next]) return visit(next);
-  return toast(direction > 0 ? "That is the end of the queue. A refit draws up a new one." : "That is the start of the queue.");
+  return toast(
+    direction > 0 ? "That is the end of the queue. A refit draws up a new one." : "That is the start of the queue.",
+  );
 }
 
 function visit(index) {
@@ -59,9 +61,13 @@ function draw() {
     const cells = [element("b", {}, frame + 1), element("span", {}, reason)];
     return element("li", { ...properties, onclick: () => visit(from + offset) }, ...cells);
   });
-  byId("queue").replaceChildren(...(rows.length ? rows : [element("li", { className: "empty" }, "Nothing to look at.")]));
+  byId("queue").replaceChildren(
+    ...(rows.length ? rows : [element("li", { className: "empty" }, "Nothing to look at.")]),
+  );
   rows[here - from]?.scrollIntoView({ block: "nearest" });
-  byId("queue-count").textContent = rows.length ? `${queue.filter(({ frame }) => done.has(frame)).length} of ${queue.length} done` : "";
+  byId("queue-count").textContent = rows.length
+    ? `${queue.filter(({ frame }) => done.has(frame)).length} of ${queue.length} done`
+    : "";
 }
 
 for (const control of [mode, every]) {

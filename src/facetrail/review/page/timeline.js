@@ -13,10 +13,18 @@ const span = {
   start: video.first,
   stop: video.last + 1,
   left: 130,
-  get right() { return canvas.clientWidth - 14; },
-  get frameWidth() { return (this.right - this.left) / (this.stop - this.start); },
-  x(frame) { return this.left + (frame - this.start) * this.frameWidth; },
-  frameAt(x) { return this.start + (x - this.left) / this.frameWidth; },
+  get right() {
+    return canvas.clientWidth - 14;
+  },
+  get frameWidth() {
+    return (this.right - this.left) / (this.stop - this.start);
+  },
+  x(frame) {
+    return this.left + (frame - this.start) * this.frameWidth;
+  },
+  frameAt(x) {
+    return this.start + (x - this.left) / this.frameWidth;
+  },
 };
 let stale = true;
 
@@ -30,8 +38,10 @@ function drawLanes() {
   Object.assign(lanes, { width: canvas.width, height: canvas.height });
   const context = Object.assign(lanes.getContext("2d"), { font: "12px system-ui, sans-serif" });
   session.overview.people.forEach((person, lane) => {
+    const top = lane * LANE_HEIGHT - scroller.scrollTop;
+    if (top < -LANE_HEIGHT || top > canvas.clientHeight) return;
     context.save();
-    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, lane * LANE_HEIGHT * devicePixelRatio);
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, top * devicePixelRatio);
     drawLane(context, person, span);
     context.restore();
   });
@@ -40,7 +50,9 @@ function drawLanes() {
 
 function drawRuler(context) {
   const least = 110 / span.frameWidth;
-  const stride = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.max(Math.floor(Math.log10(least)), 0)).find((one) => one >= least);
+  const stride = [1, 2, 5, 10]
+    .map((digit) => digit * 10 ** Math.max(Math.floor(Math.log10(least)), 0))
+    .find((one) => one >= least);
   for (let number = Math.ceil((span.start + 1) / stride) * stride; number <= span.stop; number += stride) {
     const x = Math.round(span.x(number - 0.5));
     Object.assign(context, { fillStyle: theme("hover") }).fillRect(x, 6, 1, 18);
@@ -61,8 +73,7 @@ function drawPlayhead(context, height) {
 }
 
 const redraw = oncePerPaint(() => {
-  canvas.style.height = `${Math.max(session.overview.people.length, 1) * LANE_HEIGHT}px`;
-  scroller.style.setProperty("--lanes", canvas.style.height);
+  scroller.style.setProperty("--lanes", `${Math.max(session.overview.people.length, 1) * LANE_HEIGHT}px`);
   const [top, below] = [freshContext(ruler), freshContext(canvas)];
   if (stale) drawLanes();
   below.drawImage(lanes, 0, 0, canvas.clientWidth, canvas.clientHeight);
@@ -76,10 +87,12 @@ function redrawAll() {
   redraw();
 }
 
-const frameUnder = (event) => clamp(Math.floor(span.frameAt(event.offsetX)), Math.floor(span.start), Math.ceil(span.stop) - 1);
+const frameUnder = (event) =>
+  clamp(Math.floor(span.frameAt(event.offsetX)), Math.floor(span.start), Math.ceil(span.stop) - 1);
 
 function press(event) {
-  const person = event.target === canvas && session.overview.people[Math.floor(event.offsetY / LANE_HEIGHT)];
+  const lane = Math.floor((event.offsetY + scroller.scrollTop) / LANE_HEIGHT);
+  const person = event.target === canvas && session.overview.people[lane];
   if (person) choosePerson(person.id);
   if (event.offsetX < span.left - 4) return;
   const [surface, anchor] = [event.target, event.shiftKey ? frameUnder(event) : null];
@@ -100,7 +113,10 @@ function wheel(event) {
   if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
     showSpan(span.start + (event.deltaX || event.deltaY) / span.frameWidth, length);
   } else {
-    const [about, wanted] = [span.frameAt(event.offsetX), clamp(length * Math.exp(event.deltaY * 0.003), Math.min(30, TOTAL), TOTAL)];
+    const [about, wanted] = [
+      span.frameAt(event.offsetX),
+      clamp(length * Math.exp(event.deltaY * 0.003), Math.min(30, TOTAL), TOTAL),
+    ];
     showSpan(about - ((about - span.start) * wanted) / length, wanted);
   }
 }
@@ -109,6 +125,7 @@ for (const surface of [ruler, canvas]) {
   surface.addEventListener("pointerdown", press);
   surface.addEventListener("wheel", wheel);
 }
+scroller.addEventListener("scroll", redrawAll);
 new ResizeObserver(redrawAll).observe(canvas);
 watch(["overview", "personId", "queue", "changes"], redrawAll);
 watch(["range"], redraw);
