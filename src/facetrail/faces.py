@@ -58,6 +58,8 @@ class Sighting(NamedTuple):
     step: Step
     quality: float = 0.0
     """Silva et al.'s score, on the frames where it was measured."""
+    clothes: complex = 0j
+    """The colour below the face, on the same frames."""
 
     @property
     def has_points(self) -> bool:

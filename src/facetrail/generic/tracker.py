@@ -39,17 +39,17 @@ class TrackerState:
 
 
 class GenericTracker:
-    """Give it each frame in turn, then call `finish`."""
+    """Give it each frame in turn, then call `finish`. `appraise` adds to the sightings of key frames."""
 
     def __init__(
         self,
         fitter: GenericFitter,
-        quality: Callable[[Frame, Window], float],
+        appraise: Callable[[Frame, Sighting], Sighting],
         store: FaceStore,
         min_face: float | None,
         state: TrackerState,
     ) -> None:
-        self._fitter, self._quality, self._store = fitter, quality, store
+        self._fitter, self._appraise, self._store = fitter, appraise, store
         self._min_face = min_face
         self.held: deque[Frame] = deque()
         self.state = state
@@ -149,7 +149,7 @@ class GenericTracker:
         face: Face = follower.fit.face
         sighting = self._store.add(face, Step.GENERIC, moved_from, motion)
         is_key = follower.since_mesh == 0
-        track[frame.index] = sighting._replace(quality=self._quality(frame, face.window)) if is_key else sighting
+        track[frame.index] = self._appraise(frame, sighting) if is_key else sighting
 
 
 def _explains(seen: Sighting, detected: Window) -> bool:

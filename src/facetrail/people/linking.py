@@ -9,6 +9,7 @@ import numpy as np
 
 from facetrail.arrays import Floats
 from facetrail.faces import FaceStore, Sighting, Track
+from facetrail.people.clothes import dressed_alike, usual_colour
 from facetrail.people.signature import SAME_PERSON, combine, signature
 
 _VIEW_EVERY = 12  # frames
@@ -17,6 +18,7 @@ _CHANGED_PERSON = 0.22
 _SURE_LEVELS = (0.8, 0.65)
 _LONGEST_STEP = 75  # frames across which nearness still says something
 _WELL_SEEN = 0.45  # the length of the summed views of two or three good frames
+_CLOTHES_WORTH = 0.17  # in likeness
 _NEARNESS_WORTH = (0.45, 0.2)  # in likeness: where a look says little, and where both were well seen
 
 
@@ -28,6 +30,7 @@ class _Group:
 
     def __post_init__(self) -> None:
         self.total = self.views.sum(0)
+        self.clothes = usual_colour([seen.clothes for seen in self.track.values()])
         self.joined: _Group | None = None
 
     def root(self) -> "_Group":
@@ -43,6 +46,7 @@ class _Group:
         if len(other.track) > len(self.track):
             self.track, other.track = other.track, self.track
         self.track.update(other.track)
+        self.clothes = self.clothes or other.clothes
         self.total, other.joined = self.total + other.total, self
         return True
 
@@ -134,8 +138,10 @@ def _join_by_look(groups: list[_Group], level: float) -> None:
     waiting = sorted((group for group in groups if not group.joined), key=lambda group: -np.linalg.norm(group.total))
     people: list[_Group] = []
     looks = np.empty((len(waiting), *(waiting[0].total.shape if waiting else ())), np.float32)
+    clothes = np.empty(len(waiting), complex)
     for group in waiting:
         alike = looks[: len(people)] @ combine(group.total[None])
+        alike += _CLOTHES_WORTH * dressed_alike(clothes[: len(people)], group.clothes)
         candidates = np.flatnonzero(alike > level)
         for index in candidates[np.argsort(-alike[candidates], kind="stable")].tolist():
             if people[index].absorb(group):
@@ -143,7 +149,7 @@ def _join_by_look(groups: list[_Group], level: float) -> None:
         else:
             index = len(people)
             people.append(group)
-        looks[index] = combine(people[index].total[None])
+        looks[index], clothes[index] = combine(people[index].total[None]), people[index].clothes
 
 
 def _likeness(one: _Group, other: _Group) -> float:

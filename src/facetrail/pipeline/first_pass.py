@@ -50,7 +50,7 @@ def run_first_pass(
 ) -> FirstPass:
     place: _Place = scratch.restore() or _Place()
     store, facts = FaceStore(scratch.faces, place.faces), place.facts
-    tracker = GenericTracker(toolkit.fitter, toolkit.quality, store, settings.min_face, place.tracker)
+    tracker = GenericTracker(toolkit.fitter, toolkit.appraise, store, settings.min_face, place.tracker)
     # A resumed pass decodes again the frames that were held for following faces backwards.
     start, done = (facts[1 - _FACTS * place.held], facts[-_FACTS]) if facts else (settings.start, -1)
     expected, saved_at = _expected_frames(video, settings), time.monotonic()

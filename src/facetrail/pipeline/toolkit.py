@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from facetrail.errors import ModelError
+from facetrail.faces import Sighting
 from facetrail.generic.fitter import GenericFitter
 from facetrail.generic.mapping import MeshMapping
 from facetrail.networks.cache import load_google_networks, models_folder
 from facetrail.networks.weights import load_weights
 from facetrail.nose.quality import QualityMeter
+from facetrail.people.clothes import clothes_colour
 from facetrail.personal.generic_bases import GenericBases
 from facetrail.settings import Settings
-from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
 
 
@@ -25,8 +26,9 @@ class Toolkit:
     bases: GenericBases
     meter: QualityMeter
 
-    def quality(self, frame: Frame, window: Window) -> float:
-        return self.meter(frame, window).score
+    def appraise(self, frame: Frame, seen: Sighting) -> Sighting:
+        """Add what linking and the portraits need and a grey crop cannot tell."""
+        return seen._replace(quality=self.meter(frame, seen.window).score, clothes=clothes_colour(frame, seen.window))
 
 
 def load_toolkit(settings: Settings) -> Toolkit:

@@ -87,6 +87,13 @@ class Frame:
         )
         return cv2.resize(sparse, (size, size), interpolation=cv2.INTER_AREA)
 
+    def chroma_at(self, points: Floats) -> Floats:
+        """(n, 2) U and V about zero, at the nearest samples to (n, 2) points inside the picture."""
+        luma, u, v = self.planes
+        stored = (points @ self.to_stored[:, :2].T + self.to_stored[:, 2] + 0.5)[:, ::-1] / luma.shape * u.shape
+        rows, columns = np.clip(stored, 0, np.subtract(u.shape, 1)).astype(int).T
+        return np.stack([u[rows, columns], v[rows, columns]], 1) - np.float32(128)
+
     def holds(self, points: Floats) -> Mask:
         """Which of (..., 2) points are inside the picture."""
         return np.asarray(((points > -0.5) & (points < (self.width - 0.5, self.height - 0.5))).all(-1))
