@@ -47,6 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
     options = {name: value for name, value in given.items() if value is not None}
     with ProgressBar() as progress:
         evaluation = evaluate(arguments.truth, predictions, progress=progress, **options)
+    paths = evaluation.write(arguments.output)  # first, so that a closed pipe does not lose them
     say(evaluation.table() + "\n")
-    for path in evaluation.write(arguments.output):
+    for path in paths:
         say(f"Wrote {path}")
