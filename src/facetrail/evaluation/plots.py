@@ -21,7 +21,7 @@ def plot_curves(
     """Each panel has, for each tracker, its name, the score for the legend, and a share for each of `levels`."""
     columns = min(len(panels), _COLUMNS)
     rows = math.ceil(len(panels) / columns)
-    figure = Figure((6 * columns, 4.2 * rows), layout="constrained")
+    figure = Figure((7 * columns, 5 * rows), layout="constrained")
     for place, (title, curves) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, columns, place, xlim=(levels[0], levels[-1]), ylim=(0, 1.005))
         axes.set(xlabel=axis, ylabel="Share of faces")
@@ -31,7 +31,8 @@ def plot_curves(
         for index, (name, score, shares) in sorted(enumerate(curves), key=lambda item: -(item[1][1] or 0)):
             lines += axes.plot(levels, shares, color=f"C{index}", linestyle=_DASHES[index % len(_DASHES)])
             labels.append(valid_unicode(name) + ("" if score is None else f" [{score:.3f}]"))
-        for text in axes.legend(lines, labels).get_texts():
+        legend = axes.legend(lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, frameon=False)
+        for text in legend.get_texts():
             text.set_parse_math(False)
     with whole_file(path) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
