@@ -4,14 +4,17 @@ The model is exact where the face looks as it did in a corrected frame, and unsu
 fit is weighed against the guess that it started from, by how well the patch there matches.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from facetrail.arrays import Complexes, Floats
+from facetrail.cores import usable_cores
 from facetrail.faces import Face, FaceStore, Track
 from facetrail.personal.generic_bases import GenericBases
 from facetrail.personal.landmarks import LandmarkModel
@@ -24,7 +27,8 @@ _NEAR_EXAMPLES, _FAR_EXAMPLES = 24, 8
 _START_SLACK = 3.0
 _LEFT_AFTER_LESSONS = 0.5  # of a tracked point's error
 _EXACT_LIKENESS, _EXACT_ERROR, _ERROR_BY_UNLIKENESS = 0.97, 0.25, 6.0  # errors in crop pixels
-_KEY_STRIDE = 3
+_KEY_STRIDE, _BLOCK = 3, 64
+_MOST_THREADS = 3  # more would only wait for the interpreter
 _CALM = 0.35  # crop pixels by which two key frames' moves may differ, for those between to be interpolated
 _SURE, _UNSURE = 1.25, 1.75  # times the person's usual doubt
 _OPENINGS = [
@@ -60,8 +64,8 @@ class _Fitter:
         return _Change(moves, errors * np.sqrt(share))
 
 
-def refit_faces(track: Track, store: FaceStore, generic: GenericBases) -> Iterator[int]:
-    """Revise the track's faces in the store, and yield each frame that is done.
+def refit_faces(track: Track, store: FaceStore, generic: GenericBases) -> Generator[int, None, None]:
+    """Revise the track's faces in the store, and yield the number of faces in each block that is done.
 
     A long video gets a model for each stretch, from the corrections in it and a few from all over.
     """
@@ -76,10 +80,13 @@ def refit_faces(track: Track, store: FaceStore, generic: GenericBases) -> Iterat
         if len(stretch):
             frames = sorted({*group.tolist(), *corrected[:: len(corrected) // _FAR_EXAMPLES + 1]})
             model = LandmarkModel.learn([store.face(track[frame].slot).aligned() for frame in frames], generic)
-            yield from _refit_stretch(stretch.tolist(), track, store, _Fitter(model, usual_doubt))
+            work = partial(_refit_block, track=track, store=store, fitter=_Fitter(model, usual_doubt))
+            blocks = [block.tolist() for block in np.split(stretch, range(_BLOCK, len(stretch), _BLOCK))]
+            with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
+                yield from pool.map(work, blocks)
 
 
-def _refit_stretch(frames: Sequence[int], track: Track, store: FaceStore, fitter: _Fitter) -> Iterator[int]:
+def _refit_block(frames: Sequence[int], track: Track, store: FaceStore, fitter: _Fitter) -> int:
     def revise(frame: int, change: _Change | None = None) -> _Change:
         face = store.face(track[frame].slot)
         change = change or fitter.change(face)
@@ -89,7 +96,6 @@ def _refit_stretch(frames: Sequence[int], track: Track, store: FaceStore, fitter
         return change
 
     later = revise(frames[0])
-    yield frames[0]
     for first, last in pairwise([*range(0, len(frames) - 1, _KEY_STRIDE), len(frames) - 1]):
         earlier, later = later, revise(frames[last])
         calm = frames[last] - frames[first] == last - first and abs(later.moves - earlier.moves).mean() < _CALM
@@ -97,4 +103,4 @@ def _refit_stretch(frames: Sequence[int], track: Track, store: FaceStore, fitter
             share = (row - first) / (last - first)
             between = _Change(*(one + share * (other - one) for one, other in zip(earlier, later, strict=True)))
             revise(frames[row], between if calm else None)
-        yield from frames[first + 1 : last + 1]
+    return len(frames)

@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -52,10 +51,12 @@ def _refit_people(
             grow(drafts, person, frame, state, reader, toolkit.fitter)
         tracks = _cut_crops(drafts, reader, store, progress)
     people: list[Person] = []
-    fitted = count(len(seeds))
+    fitted = len(seeds)
     for person, track in tracks.items():
-        for _ in refit_faces(track, store, toolkit.bases):
-            progress("Refitting", next(fitted), store.count)
+        progress("Refitting", fitted, store.count)
+        with closing(refit_faces(track, store, toolkit.bases)) as blocks:
+            for count in blocks:
+                progress("Refitting", fitted := fitted + count, store.count)
         progress("Smoothing", len(people), len(tracks))
         people.append(
             _no_surer_than_taught(assemble_person(person, track, b"", store, video, raw), drafts[person], state)

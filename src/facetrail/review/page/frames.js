@@ -6,7 +6,7 @@ import { video } from "./session.js";
 const FRAMES_A_CHUNK = 25;
 const KEPT_CHUNKS = 40;
 const KEPT_PICTURES = Math.max(8, Math.min(64, Math.floor(60e6 / video.pixels)));
-const AHEAD = Math.min(6, KEPT_PICTURES / 2 - 1);
+const AHEAD = Math.min(10, KEPT_PICTURES / 2 - 1);
 
 const pictures = new Map();
 const chunks = new Map();
