@@ -4,8 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from facetrail.batch import track_files as track_files
     from facetrail.errors import FacetrailError as FacetrailError
+    from facetrail.evaluation.scores import Evaluation as Evaluation
+    from facetrail.evaluation.scoring import evaluate as evaluate
+    from facetrail.exports.api import export as export
+    from facetrail.exports.api import to_dataframe as to_dataframe
+    from facetrail.following import NoseTrail as NoseTrail
+    from facetrail.following import follow_nose as follow_nose
+    from facetrail.formats.annotations import Annotations as Annotations
+    from facetrail.formats.readers import read_annotations as read_annotations
+    from facetrail.overlay import render as render
     from facetrail.pipeline import track as track
+    from facetrail.quality import FaceQualities as FaceQualities
+    from facetrail.quality import assess_quality as assess_quality
+    from facetrail.refitting import refit as refit
+    from facetrail.report import write_report as write_report
     from facetrail.result import Person as Person
     from facetrail.result import Result as Result
     from facetrail.result import Step as Step
@@ -16,8 +30,19 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `facetrail --help` need not wait for the networks' libraries.
 _HOMES = {
+    "batch": ["track_files"],
     "errors": ["FacetrailError"],
+    "evaluation.scores": ["Evaluation"],
+    "evaluation.scoring": ["evaluate"],
+    "exports.api": ["export", "to_dataframe"],
+    "following": ["NoseTrail", "follow_nose"],
+    "formats.annotations": ["Annotations"],
+    "formats.readers": ["read_annotations"],
+    "overlay": ["render"],
     "pipeline": ["track"],
+    "quality": ["FaceQualities", "assess_quality"],
+    "refitting": ["refit"],
+    "report": ["write_report"],
     "result": ["Person", "Result", "Step"],
     "settings": ["Settings", "UserBox"],
     "store": ["load_result", "save_result"],

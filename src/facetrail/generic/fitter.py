@@ -47,17 +47,21 @@ class GenericFitter:
         mesh = mesh and self.mesh.fit(frame, mesh.window(), least_presence=1)
         if mesh is None:
             return None
-        fit = self.refine(frame, self.mapping(mesh.vertices), thorough=True)
+        start = (self.mapping(mesh.vertices) + self._guess_in_mirror(frame, mesh.window())) / 2
+        fit = self.refine(frame, start, thorough=True)
         if not fit.is_sound or not fit.face.window.coincides(window):
             return None
-        return (
-            fit
-            if mesh.presence > _BEYOND_DOUBT or self._evidence(frame, fit.face.window, mesh.presence) > _SURE
-            else None
-        )
+        sure = mesh.presence > _BEYOND_DOUBT or self._evidence(frame, fit.face.window, mesh.presence) > _SURE
+        return fit if sure else None
+
+    def _guess_in_mirror(self, frame: Frame, window: Window) -> Floats:
+        """The mesh errs in other ways on a mirror image, so the mean of both guesses is better than either."""
+        mesh = self.mesh.fit(frame, window, flipped=True)
+        assert mesh
+        return window.to_frame(mirrored_points(window.to_crop(self.mapping(mesh.vertices), CROP_SIZE)), CROP_SIZE)
 
     def _evidence(self, frame: Frame, window: Window, presence: float) -> float:
-        """Log-odds from the mesh and from a second, upright and centred look by the detector. Each is fooled by other things."""
+        """Log-odds from the mesh and from a second, centred look by the detector; they are fooled by other things."""
         hits = self.detector.detect(frame, [window.scaled(3.5)], least_score=0.3)
         score = max((hit.score for hit in hits if hit.window.coincides(window)), default=0.01)
         return presence + _DETECTOR_WEIGHT * math.log(score / (1.001 - score))

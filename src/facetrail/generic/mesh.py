@@ -52,9 +52,15 @@ class MeshNetwork:
             for region in json.loads(networks.mesh_regions)
         ]
 
-    def fit(self, frame: Frame, window: Window, least_presence: float = -math.inf) -> Mesh | None:
-        """The mesh of the face in the window, or None if its presence is below `least_presence`."""
-        mesh = self.fit_crop(_brightened(frame.rgb(window, INPUT_SIZE)), least_presence)
+    def fit(
+        self, frame: Frame, window: Window, least_presence: float = -math.inf, flipped: bool = False
+    ) -> Mesh | None:
+        """The mesh of the face in the window, or None if its presence is below `least_presence`.
+
+        `flipped` gives the mesh that there would be if the window held its own mirror image.
+        """
+        crop = frame.rgb(window, INPUT_SIZE)
+        mesh = self.fit_crop(_brightened(cv2.flip(crop, 1) if flipped else crop), least_presence)
         if mesh is None:
             return None
         # The network counts from the first pixel's corner.
