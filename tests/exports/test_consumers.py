@@ -24,6 +24,7 @@ def dotted(tmp_path_factory, filmed):
 @pytest.mark.parametrize(("kind", "options"), [("pts", {}), ("ljson", {}), ("ljson", {"ljson_version": 2})])
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:.*LJSON")
 def test_menpo(tmp_path, dotted, kind, options):
+    pytest.importorskip("menpo")
     import menpo.io
 
     files, frames = export(dotted, kind, tmp_path, person=0, frames=True, image_format="png", **options)
@@ -37,6 +38,7 @@ def test_menpo(tmp_path, dotted, kind, options):
 
 @pytest.mark.parametrize("suffix", ["pts", "ljson"])
 def test_what_menpo_writes(tmp_path, suffix):
+    pytest.importorskip("menpo")
     import menpo.io
     import menpo.shape
 
@@ -45,7 +47,7 @@ def test_what_menpo_writes(tmp_path, suffix):
 
 
 def test_dlib_loads_the_file_and_saves_one_that_reads_back(tmp_path):
-    import dlib
+    dlib = pytest.importorskip("dlib")
 
     path = export(two_people(), "dlib", tmp_path)[0]
     data = dlib.image_dataset_metadata.load_image_dataset_metadata(str(path))
@@ -62,7 +64,7 @@ def test_dlib_loads_the_file_and_saves_one_that_reads_back(tmp_path):
 
 
 def test_dlib_trains_on_the_file_and_its_frames(tmp_path, dotted):
-    import dlib
+    dlib = pytest.importorskip("dlib")
 
     options = dlib.shape_predictor_training_options()
     options.cascade_depth = options.num_trees_per_cascade_level = options.oversampling_amount = 1
@@ -75,6 +77,7 @@ def test_dlib_trains_on_the_file_and_its_frames(tmp_path, dotted):
 
 
 def test_pycocotools(tmp_path, dotted):
+    pytest.importorskip("pycocotools")
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
 

@@ -8,6 +8,7 @@ import numpy as np
 from facetrail.networks.cache import GoogleNetworks
 from facetrail.networks.engine import Network
 from facetrail.shape.geometry import Window, as_complex
+from facetrail.threads import side_by_side
 from facetrail.video.frame import Frame
 
 INPUT_SIZE = 192
@@ -31,7 +32,8 @@ class FaceDetector:
 
     def detect(self, frame: Frame, tiles: list[Window] | None = None, least_score: float = 0.5) -> list[Detection]:
         """The faces in some tiles, the surest first. The default tile is the whole frame."""
-        found = [hit for tile in tiles or [whole_frame(frame)] for hit in self._in_tile(frame, tile, least_score)]
+        by_tile = side_by_side(lambda tile: self._in_tile(frame, tile, least_score), tiles or [whole_frame(frame)])
+        found = [hit for hits in by_tile for hit in hits]
         kept: list[Detection] = []
         for hit in sorted(found, key=lambda hit: -hit.score):
             if not any(_repeats(hit.window, other.window) for other in kept):

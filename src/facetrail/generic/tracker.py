@@ -14,6 +14,7 @@ from facetrail.generic.shots import ShotWatcher
 from facetrail.result import Step
 from facetrail.shape.crop import FACE_WIDTH_IN_SIDES
 from facetrail.shape.geometry import Window
+from facetrail.threads import side_by_side
 from facetrail.video.frame import Frame
 
 _HELD_FRAMES = 150
@@ -97,7 +98,8 @@ class GenericTracker:
 
     def _advance(self, frame: Frame) -> None:
         kept: list[tuple[Follower, Track]] = []
-        moved = [(follower, track, follower.advance(frame, self._fitter)) for follower, track in self.state.followers]
+        motions = side_by_side(lambda pair: pair[0].advance(frame, self._fitter), self.state.followers)
+        moved = [(*pair, motion) for pair, motion in zip(self.state.followers, motions, strict=True)]
         # When two followers land on one face, it goes to the one whose look changed least.
         for follower, track, motion in sorted(moved, key=lambda item: item[2].errors.sum() if item[2] else 0):
             face = follower.fit.face

@@ -4,12 +4,13 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ai_edge_litert.interpreter import Interpreter
 
 from facetrail.arrays import Floats
 
-_first_load = threading.Lock()
+_loading, _announced = threading.Lock(), threading.Event()
 
 
 class Network:
@@ -40,14 +41,16 @@ class Network:
 @contextmanager
 def _without_banner() -> Iterator[None]:
     """LiteRT announces its delegate on the process's stderr, once, and has no switch for that."""
-    if not _first_load.acquire(blocking=False):
-        yield
-        return
-    stderr = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
+    with _loading:
+        if _announced.is_set():
             yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
+            return
+        _announced.set()
+        stderr = os.dup(2)
+        try:
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), 2)
+                yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)

@@ -24,6 +24,7 @@ _SHAPE_COMPONENTS = 22
 _GENERIC_SHARE = 0.03  # of the variance among people, allowed for shapes that this person has not yet shown
 _SLOPE_SAMPLES = 16
 _CORRELATED = 25.0  # features that count as one piece of evidence: patches overlap, and so do their cells
+_CLOSE_START = 13.0  # crop pixels of start error, below which the coarse scale has nothing to add
 _SETTLED = 0.1  # crop pixels
 _FEWEST_SEEN = 0.6  # the share of parts on which a face is judged; the rest may be covered
 
@@ -85,7 +86,8 @@ class LandmarkModel:
         prior = np.diag(1 / self.shape.variances) + (basis * trust) @ basis.T
         anchor = basis @ (trust * (start - self.shape.mean).ravel())
         weights = np.ones(POINT_COUNT, np.float32)
-        for level in self.levels:
+        is_close = start_errors is not None and start_errors.mean() < _CLOSE_START
+        for level in self.levels[-1:] if is_close else self.levels:
             cells, expected = level.scale.cells(crop), level.appearance.mean
             for _ in range(level.scale.iterations):
                 parts = level.scale.parts(cells, self.shape.instance(parameters))

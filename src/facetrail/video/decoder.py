@@ -62,6 +62,8 @@ class Decoder:
         self.stream = video_stream(self.container, path)
         self.format = self.container.format.name.partition(",")[0]
         self.converter = VideoReformatter()
+        self.hurry_until = -math.inf
+        """Pictures with an earlier presentation stamp are left out if no other picture needs them."""
         self.faults = 0
         """How many packets and pictures were damaged so far."""
         self.ending = ""
@@ -103,12 +105,16 @@ class Decoder:
     def pictures(self, from_key: bool = False) -> Iterator[VideoFrame]:
         """Every picture that decodes, from the present position or from the next key frame."""
         sent = shown = -math.inf  # the highest presentation stamps
+        hurried, self.stream.codec_context.skip_frame = False, "DEFAULT"
         packets = dropwhile(lambda packet: from_key and not packet.is_keyframe, self.packets())
         for packet in chain(packets, [None]):
             if packet is not None and packet.pts is not None:
                 self.reorders |= packet.pts < sent
                 self.began_on_key |= sent == -math.inf and packet.is_keyframe
                 sent = sent if packet.is_discard else max(sent, packet.pts)
+                if hurried != (packet.pts < self.hurry_until):
+                    hurried = not hurried
+                    self.stream.codec_context.skip_frame = "NONREF" if hurried else "DEFAULT"
             for picture in self._decode(packet):
                 shown = shown if picture.pts is None else max(shown, picture.pts)
                 yield picture

@@ -46,7 +46,7 @@ class KeyFinder:
     def key_before(self, seconds: float) -> Key | None:
         """A key frame shortly before a time, or None if decoding has to begin at the start of the file."""
         back = 0.0
-        while back < seconds and self._stamps_are_unique:
+        while back < seconds and self.stamps_are_unique:
             stamp = self._clock.origin + round((seconds - back) / self._clock.tick)
             found = self._first_key(stamp, seconds + SAME_TIME)
             if found is not None:
@@ -66,7 +66,7 @@ class KeyFinder:
         return None
 
     @cached_property
-    def _stamps_are_unique(self) -> bool:
+    def stamps_are_unique(self) -> bool:
         flags = Flags(self._decoder.container.format.flags)
         if Flags.no_timestamps in flags or self._decoder.format in _DRAWN_OVER_EACH_OTHER:
             return False
@@ -111,7 +111,10 @@ class VideoReader(FrameReader):
             key = self._finder.key_before(timestamp)
             if behind or (key is not None and key.seconds > nearby):
                 self._begin_at(key)
+        if timestamp > self._position + _SEEK_COST * self._clock.period and self._can_hurry:
+            self._decoder.hurry_until = self._clock.origin + (timestamp - self._clock.period / 2) / self._clock.tick
         picture = self._decode_up_to(timestamp)
+        self._decoder.hurry_until = -math.inf
         if picture is None:  # decoding stamps run ahead of the pictures, so the key frame may have been too late
             self._begin_at(self._finder.key_before(timestamp - _LONGEST_REORDERING * self._clock.period))
             picture = self._decode_up_to(timestamp)
@@ -122,7 +125,12 @@ class VideoReader(FrameReader):
             raise InputError(f"{self._path}: the frame at {timestamp:.3f} s cannot be decoded again")
         return picture
 
+    @property
+    def _can_hurry(self) -> bool:
+        return not self._clock.by_decoding_order and self._finder.stamps_are_unique
+
     def _begin_at(self, key: Key | None) -> None:
+        self._position = (key.seconds if key else 0) - self._clock.period
         if key is None:
             self._decoder.close()
             self._decoder = Decoder(self._path)
