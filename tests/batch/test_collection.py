@@ -138,7 +138,7 @@ def test_old_drafts_are_cleared_and_recent_ones_kept(tmp_path):
 
 @pytest.mark.parametrize(
     ("cores", "name", "count", "workers"),
-    [(1, "a.mp4", 9, 1), (16, "a.mp4", 99, 8), (16, "a.jpg", 50, 1), (4, "a.jpg", 900, 4)],
+    [(1, "a.mp4", 9, 1), (16, "a.mp4", 99, 16), (16, "a.mp4", 1, 1), (16, "a.jpg", 50, 1), (4, "a.jpg", 900, 4)],
 )
 def test_the_workers_fill_the_cores_and_no_more(tmp_path, monkeypatch, cores, name, count, workers):
     monkeypatch.setattr(processes, "usable_cores", lambda: cores)

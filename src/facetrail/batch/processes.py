@@ -12,24 +12,23 @@ from multiprocessing.connection import Connection, wait
 
 from facetrail.batch.job import Job, Outcome, run_job
 from facetrail.batch.plan import Entry
-from facetrail.cores import usable_cores
+from facetrail.cores import share_cores, usable_cores
 from facetrail.errors import FacetrailError
 from facetrail.settings import Progress
 from facetrail.video.names import is_image
 
 EntryProgress = Callable[[Entry, str, int, int | None], None]
 
-_CORES_A_VIDEO = 2
 _PHOTOS_A_WORKER = 100  # fewer do not repay the start of a process
 _PROGRESS_SECONDS = 0.2
 _GRACE_SECONDS = 5
 
 
 def default_workers(entries: Sequence[Entry]) -> int:
-    """As many as fill the cores. A video keeps about two of them busy, and a photo one."""
+    """As many as fill the cores. A video can use two, but two videos side by side get more out of them."""
     if all(is_image(entry.source) for entry in entries):
         return max(min(usable_cores(), len(entries) // _PHOTOS_A_WORKER), 1)
-    return max(usable_cores() // _CORES_A_VIDEO, 1)
+    return max(min(usable_cores(), len(entries)), 1)
 
 
 def run_in_processes(jobs: Sequence[Job], count: int, progress: EntryProgress) -> Generator[Outcome, None, None]:
@@ -38,7 +37,7 @@ def run_in_processes(jobs: Sequence[Job], count: int, progress: EntryProgress) -
     try:
         while waiting or workers:
             while waiting and len(workers) < count:
-                worker = _Worker()
+                worker = _Worker(count)
                 workers[worker.pipe] = worker
                 worker.give(waiting.popleft())
             for pipe in wait(list(workers)):
@@ -67,10 +66,10 @@ def run_in_processes(jobs: Sequence[Job], count: int, progress: EntryProgress) -
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, count: int) -> None:
         context = multiprocessing.get_context("spawn")  # a fork would inherit the locks of other threads
         self.pipe, far_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(far_end,), daemon=True)
+        self.process = context.Process(target=_serve, args=(far_end, count), daemon=True)
         self.process.start()
         far_end.close()
 
@@ -89,7 +88,8 @@ class _Worker:
         return f"exit code {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, workers: int) -> None:
+    share_cores(workers)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then ends this process
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files and drafts go
     threading.Thread(target=_end_with_parent, daemon=True).start()
