@@ -7,6 +7,7 @@ from facetrail.video.frame import Frame
 
 THUMBNAIL_SIZE = 32
 _LEAST_JUMP = 0.3  # in 1 - correlation, which ignores changes of light
+_SUSPECT_JUMP = 0.1
 _LONGEST_JOLT = 5  # cells of the thumbnail
 _TIMES_USUAL = 4  # a shaking camera differs a lot in every frame; a cut stands out from the frames before it
 
@@ -17,7 +18,7 @@ class ShotWatcher:
     def __init__(self) -> None:
         self.thumbnail: Pixels | None = None
         self._grid = (0, 0)
-        self._usual = 0.0
+        self._usual = self._jump = 0.0
 
     def is_cut(self, frame: Frame) -> bool:
         """Whether the frame begins a new shot. A change of resolution counts as one; the first frame does not."""
@@ -27,12 +28,18 @@ class ShotWatcher:
             return False
         visible = cv2.norm(before, self.thumbnail, cv2.NORM_L1) > 3 * before.size
         jump = 1 - cv2.matchTemplate(before, self.thumbnail, cv2.TM_CCOEFF_NORMED).item() if visible else 0.0
-        cut = jump > _LEAST_JUMP and jump > _TIMES_USUAL * self._usual and not _is_jolt(before, self.thumbnail)
+        sudden = jump > _SUSPECT_JUMP and jump > _TIMES_USUAL * self._usual
         self._usual += 0.3 * (jump - self._usual)
-        return cut or resized
+        self._jump = min(jump, _jump_beyond_a_jolt(before, self.thumbnail)) if sudden else 0.0
+        return self._jump > _LEAST_JUMP or resized
+
+    @property
+    def may_be_cut(self) -> bool:
+        """Whether the last frame could be a cut between like shots. It is one if every face went with it."""
+        return self._jump > _SUSPECT_JUMP
 
 
-def _is_jolt(before: Pixels, after: Pixels) -> bool:
-    """Whether the camera only moved: the middle of one thumbnail is somewhere in the other."""
+def _jump_beyond_a_jolt(before: Pixels, after: Pixels) -> float:
+    """If the camera only moved, the middle of one thumbnail is somewhere in the other."""
     middle = before[_LONGEST_JOLT:-_LONGEST_JOLT, _LONGEST_JOLT:-_LONGEST_JOLT]
-    return bool(1 - cv2.matchTemplate(after, middle, cv2.TM_CCOEFF_NORMED).max() < _LEAST_JUMP * 0.8)
+    return 1.25 * float(1 - cv2.matchTemplate(after, middle, cv2.TM_CCOEFF_NORMED).max())

@@ -57,12 +57,14 @@ class GenericTracker:
 
     def add(self, frame: Frame) -> None:
         state, first = self.state, not self.held
-        if state.shots.is_cut(frame):
+        is_cut, had_faces = state.shots.is_cut(frame), bool(state.followers)
+        if not is_cut:
+            self._advance(frame)
+        if is_cut or (had_faces and not state.followers and state.shots.may_be_cut):
             state.cuts.append(frame.index)
             state.followers, state.lost, state.scanner = [], [], None
             self.held.clear()
         self.hold(frame)
-        self._advance(frame)
 
         thumbnail = state.shots.thumbnail
         state.scanner = state.scanner or Scanner(frame, thumbnail, self._min_face or default_min_face(frame))
