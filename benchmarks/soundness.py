@@ -20,9 +20,7 @@ def pose_against_openface(path: Path) -> None:
     points = np.stack([np.stack([table[f"{axis}_{k}"] for axis in "xy"], -1) for k in range(68)], 1)
     theirs = np.stack([table[f"pose_{part}"] for part in ("Tx", "Ty", "Tz", "Rx", "Ry", "Rz")], 1)
     miss = abs(head_pose(points, np.tile([1280, 720], (len(points), 1)), np.ones(len(points))) - theirs).max(0)
-    print(
-        f"pose from OpenFace's points, largest difference: {miss[:3].round(1)} mm, {np.degrees(miss[3:]).round(1)} degrees"
-    )
+    print(f"from OpenFace's pose by at most {miss[:3].round(1)} mm, {np.degrees(miss[3:]).round(1)} degrees")
 
 
 def roll_and_confidence(clips: Path, results: Path) -> None:
@@ -45,9 +43,8 @@ def roll_and_confidence(clips: Path, results: Path) -> None:
     print(f"changes of roll: mean miss {misses.mean():.2f} degrees, {np.mean(misses < 2):.1%} of faces within 2")
     doubted = confidence <= np.quantile(confidence, 0.1)
     for limit in (0.08, 0.1):
-        print(
-            f"the least confident tenth holds {doubted[error > limit].mean():.0%} of the {np.sum(error > limit)} faces with an error over {limit}"
-        )
+        bad = doubted[error > limit]
+        print(f"the least confident tenth holds {bad.mean():.0%} of the {len(bad)} faces with an error over {limit}")
 
 
 def blinks(video: Path) -> None:

@@ -56,7 +56,7 @@ def main() -> None:
         for name, (seconds, megabytes) in best.items():
             ratio = seconds / best["facetrail"][0]
             print(
-                f"  {name:16}{seconds:8.2f} s {frames / seconds:7.0f} frames/s {megabytes:6.0f} MB   facetrail is {ratio:.2f}x",
+                f"  {name:16}{seconds:8.2f} s {frames / seconds:7.0f} frames/s {megabytes:6.0f} MB {ratio:5.2f}x",
                 flush=True,
             )
 

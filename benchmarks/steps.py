@@ -1,6 +1,6 @@
 """What each step adds, as in Figure 5 of Chrysos et al.: `python benchmarks/steps.py DATA SCORER OUT`.
 
-Tracks DATA/clips and DATA/boxes with each `--until`, into OUT/STEP/, and prints the SCORER script's figures and the time.
+Tracks DATA/clips and DATA/boxes with each `--until`, into OUT/STEP/, and prints SCORER's figures and the time.
 """
 
 import argparse

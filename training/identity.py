@@ -70,9 +70,8 @@ def report(signatures: Floats, people: Integers) -> None:
     likeness, same = (unit @ unit.T)[pairs], (people[:, None] == people)[pairs]
     for false in (1e-2, 1e-3, 1e-4):
         threshold = np.quantile(likeness[~same], 1 - false)
-        print(
-            f"held-out people: at {threshold:.3f}, {false:.2%} of false and {np.mean(likeness[same] > threshold):.1%} of true pairs pass"
-        )
+        true = np.mean(likeness[same] > threshold)
+        print(f"held-out people: at {threshold:.3f}, {false:.2%} of false and {true:.1%} of true pairs pass")
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ from facetrail.shape.markup import POINT_COUNT
 from facetrail.video.frame import Frame
 
 NO_SLOT = -1
-_GOOD_ENOUGH = 4.8  # crop pixels
+_GOOD_ENOUGH = 4.8  # crop pixels: 8% of the distance between the outer eye corners
 
 
 @dataclass(slots=True)
@@ -40,7 +40,7 @@ class Face:
 
     def is_in_view(self, frame: Frame) -> bool:
         """Whether enough of the face is inside the picture for its points to mean something."""
-        return 2 * np.count_nonzero(frame.holds(self.points)) >= POINT_COUNT
+        return 2 * int(np.count_nonzero(frame.holds(self.points))) >= POINT_COUNT
 
     def aligned(self) -> tuple[Pixels, Floats]:
         """The crop that the points define exactly, and the points in it."""
@@ -132,7 +132,7 @@ class FaceStore:
 
 
 def confidence_of(errors: Floats) -> Floats:
-    """From expected errors in crop pixels to about the chance that a point is within 8% of the eye span of the truth."""
+    """From expected errors in crop pixels to confidences from 0 to 1."""
     return np.asarray(1 - np.exp(-((_GOOD_ENOUGH / errors) ** 1.5) * 0.86))
 
 

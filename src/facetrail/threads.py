@@ -13,7 +13,8 @@ from threadpoolctl import ThreadpoolController
 
 from facetrail.cores import usable_cores
 
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 def side_by_side(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:

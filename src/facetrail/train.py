@@ -26,7 +26,7 @@ def train(folder: str | os.PathLike[str], output: str | os.PathLike[str], progre
     pairs = labelled_photos(Path(folder))
     if len(pairs) < FEWEST_PHOTOS:
         raise InputError(
-            f"{folder}: training needs at least {FEWEST_PHOTOS} pictures with a .pts file of the same name; found {len(pairs)}"
+            f"{folder}: needs at least {FEWEST_PHOTOS} pictures that each have a .pts file; found {len(pairs)}"
         )
     pairs, faces = pairs[:: len(pairs) // _MOST_PHOTOS + 1], []
     for done, (_, frame, points) in enumerate(read_labelled(pairs), 1):

@@ -1,5 +1,6 @@
 """Google's BlazeFace (full range), run on square tiles of a frame."""
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ class FaceDetector:
 
 def _repeats(one: Window, other: Window) -> bool:
     """Hits that disagree on which way is up both stay; only a fit can tell."""
-    return one.coincides(other) and abs(np.angle(one.side / other.side)) < np.pi / 4
+    return one.coincides(other) and abs(cmath.phase(one.side / other.side)) < math.pi / 4
 
 
 def whole_frame(frame: Frame) -> Window:

@@ -72,7 +72,7 @@ class GenericFitter:
         mesh = self.mesh.fit(frame, window, least_presence=-3)
         if mesh and (mesh.presence < 0 or mesh.window().distance(window) > 0.08):
             mesh = self.mesh.fit(frame, mesh.window(), least_presence=0)
-        return mesh and self.refine(frame, self.mapping(mesh.vertices))
+        return self.refine(frame, self.mapping(mesh.vertices)) if mesh else None
 
     def refine(self, frame: Frame, start: Floats, thorough: bool = False) -> Fit:
         window = face_window(start)

@@ -1,6 +1,7 @@
 """Find the cuts between shots."""
 
 import cv2
+import numpy as np
 
 from facetrail.arrays import Pixels
 from facetrail.video.frame import Frame
@@ -16,7 +17,7 @@ class ShotWatcher:
     """Give it each frame in turn."""
 
     def __init__(self) -> None:
-        self.thumbnail: Pixels | None = None
+        self.thumbnail: Pixels = np.zeros((0, 0), np.uint8)
         self._grid = (0, 0)
         self._usual = self._jump = 0.0
 
@@ -24,7 +25,7 @@ class ShotWatcher:
         """Whether the frame begins a new shot. A change of resolution counts as one; the first frame does not."""
         before, resized = self.thumbnail, frame.grid != self._grid
         self.thumbnail, self._grid = frame.thumbnail(THUMBNAIL_SIZE), frame.grid
-        if before is None:
+        if not before.size:
             return False
         visible = cv2.norm(before, self.thumbnail, cv2.NORM_L1) > 3 * before.size
         jump = 1 - cv2.matchTemplate(before, self.thumbnail, cv2.TM_CCOEFF_NORMED).item() if visible else 0.0

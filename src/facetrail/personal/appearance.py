@@ -28,10 +28,8 @@ class Scale(NamedTuple):
     def slopes(self, cells: Floats, points: Floats) -> Floats:
         """(68, 2, features): how each patch changes as its point moves one pixel in x and in y."""
         steps = np.eye(2, dtype=np.float32) * (self.cell / 2)
-        return (
-            np.stack([self.parts(cells, points + step) - self.parts(cells, points - step) for step in steps], 1)
-            / self.cell
-        )
+        changes = [self.parts(cells, points + step) - self.parts(cells, points - step) for step in steps]
+        return np.asarray(np.stack(changes, 1) / self.cell)
 
 
 SCALES = (Scale(cell=4, iterations=3), Scale(cell=2, iterations=3))

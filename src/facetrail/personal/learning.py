@@ -53,7 +53,7 @@ def learnable_frames(track: Track) -> list[int]:
 
 
 def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> PersonalModel | None:
-    """Learn from the surest frames, fit frames from all over the video with that, and learn again from the good fits."""
+    """Learn from the surest frames, fit frames from all over the video, and learn again from the good fits."""
     frames = learnable_frames(track)
     if len(frames) < FEWEST_TO_LEARN:
         return None

@@ -32,7 +32,10 @@ class Member:
         self._anchor_sides = [self.track[frame].window.side for frame in self._anchors]
 
     def could_be(self, frame: int, window: Window) -> bool:
-        """Whether the size and roll are in reach of the nearest frames of Step 1. Unchecked, a search can shrink onto a speck."""
+        """Whether the size and roll are in reach of the nearest frames of Step 1.
+
+        Unchecked, a search can shrink onto a speck.
+        """
         at = bisect_left(self._anchors, frame)
         near = slice(max(at - 1, 0), at + 1)
         return abs(window.side) * FACE_WIDTH_IN_SIDES >= SMALLEST_FACE and any(

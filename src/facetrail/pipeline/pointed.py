@@ -52,12 +52,11 @@ def follow_pointed(
     def keep(frame: Frame, found: Window) -> bool:
         if any(frame.index in other and other[frame.index].window.coincides(found) for other in others):
             return False
-        rough = found.to_frame(mean_shape, CROP_SIZE)
-        fit = toolkit.fitter.fit_near(frame, rough) or toolkit.fitter.refine(
-            frame, toolkit.fitter.refine(frame, rough).face.points
-        )
-        trusted = fit.is_sound and fit.face.window.coincides(found)
-        track[frame.index] = store.add(fit.face, Step.DETECTOR) if trusted else head_only(found, Step.DETECTOR)
+        fit = toolkit.fitter.fit_near(frame, found.to_frame(mean_shape, CROP_SIZE))
+        if fit and fit.is_sound and fit.face.window.coincides(found):
+            track[frame.index] = store.add(fit.face, Step.DETECTOR)
+        else:
+            track[frame.index] = head_only(found, Step.DETECTOR)
         windows[frame.index] = found
         return True
 

@@ -39,7 +39,7 @@ def camera_points(points: Floats, pose: Floats, sizes: Integers, pixel_aspects: 
 
 
 def pose_axes(pose: Floats, sizes: Integers, pixel_aspects: Floats) -> Floats:
-    """(n, 4, 2) pixels: the head's centre, and the tips of axes to the image's right, downwards, and out of the face."""
+    """(n, 4, 2) pixels: the head's centre, and the tips of axes to the right, downwards, and out of the face."""
     tips = _AXIS_LENGTH * np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, -1]])
     placed = tips @ rotation_matrix(pose[:, 3:]).mT + pose[:, None, :3]
     focal, centre = _camera(sizes, pixel_aspects)

@@ -92,7 +92,7 @@ class Frame:
         luma, u, v = self.planes
         stored = (points @ self.to_stored[:, :2].T + self.to_stored[:, 2] + 0.5)[:, ::-1] / luma.shape * u.shape
         rows, columns = np.clip(stored, 0, np.subtract(u.shape, 1)).astype(int).T
-        return np.stack([u[rows, columns], v[rows, columns]], 1) - np.float32(128)
+        return np.asarray(np.stack([u[rows, columns], v[rows, columns]], 1) - np.float32(128))
 
     def holds(self, points: Floats) -> Mask:
         """Which of (..., 2) points are inside the picture."""

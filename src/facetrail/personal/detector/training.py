@@ -1,6 +1,7 @@
 """Train a person's detector: from shapes (equation 7), from boxes alone (equations 5 and 6), or by an update."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
@@ -39,7 +40,7 @@ def train_from_shapes(
     """Strongly supervised: each aligned crop comes with its points, which give its parts and its tree."""
     sides = np.array([_side_shown(points) for _, points in faces])
     kept = [side for side in (-1, 0, 1) if np.count_nonzero(sides == side) >= _FEWEST_A_TREE]
-    groups = [[faces[index] for index in np.flatnonzero(sides == side)] for side in kept] or [list(faces)]
+    groups = [list(compress(faces, sides == side)) for side in kept] or [list(faces)]
     trees = tuple(_untrained(np.mean([points for _, points in group], 0)) for group in groups)
     positives = [[_labelled(tree, *face) for face in _varied(group)] for tree, group in zip(trees, groups, strict=True)]
     return _train(trees, positives, scenes, other_people)

@@ -51,7 +51,8 @@ def part_windows(image: Pixels) -> Floats:
 
 def part_cells(points: Floats) -> Floats:
     """(parts, 2): where the parts of a face are, in cells, for points in pixels."""
-    return (np.array([points[list(around)].mean(0) for _, around in _PARTS.values()]) + 0.5) / CELL - 0.5
+    middles = np.array([points[list(around)].mean(0) for _, around in _PARTS.values()])
+    return np.asarray((middles + 0.5) / CELL - 0.5)
 
 
 class Placement(NamedTuple):
