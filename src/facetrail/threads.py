@@ -1,7 +1,6 @@
 """Share work between two threads, and keep the libraries' own pools out of the way."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,33 +16,23 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 
-def side_by_side(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
-    """`work` for each item, in order. This thread and one more each take the next item when they are free.
+def begin(work: Callable[[], Answer]) -> Callable[[], Answer]:
+    """Start work on the second thread, and give the function that waits for its answer.
 
-    More threads would gain little: about a third of the work holds the GIL. `work` must not itself call this.
+    Work that has not started by then is done by the caller. It pays only for a few milliseconds free of the GIL.
     """
-    if len(items) < 2 or usable_cores() < 2:
-        return [work(item) for item in items]
-    waiting, answers = deque(enumerate(items)), {}
+    if usable_cores() < 2:
+        return work
+    future = _second_thread(os.getpid()).submit(work)
+    return lambda: work() if future.cancel() else future.result()
 
-    def take_turns() -> None:
-        try:
-            while True:
-                try:
-                    place, item = waiting.popleft()
-                except IndexError:
-                    return
-                answers[place] = work(item)
-        finally:
-            waiting.clear()  # after an error, the other thread stops too
 
-    helping = _second_thread(os.getpid()).submit(take_turns)
-    try:
-        take_turns()
-    finally:
-        if not helping.cancel():
-            helping.result()
-    return [answers[place] for place in range(len(items))]
+def side_by_side(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+    """`work` for each item, in order; half of them on the second thread, if it is free."""
+    half = len(items) // 2
+    first = begin(lambda: [work(item) for item in items[:half]]) if half else list
+    second = [work(item) for item in items[half:]]
+    return [*first(), *second]
 
 
 @cache

@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from facetrail.faces import NO_SLOT, Face, FaceStore, Sighting, Track, runs_of
 from facetrail.flow import Motion
-from facetrail.generic.detector import default_min_face
+from facetrail.generic.detector import Detection, default_min_face
 from facetrail.generic.fitter import GenericFitter
 from facetrail.generic.follower import Follower
 from facetrail.generic.scanner import Scanner
@@ -14,7 +15,7 @@ from facetrail.generic.shots import ShotWatcher
 from facetrail.result import Step
 from facetrail.shape.crop import FACE_WIDTH_IN_SIDES
 from facetrail.shape.geometry import Window
-from facetrail.threads import side_by_side
+from facetrail.threads import begin
 from facetrail.video.frame import Frame
 
 _HELD_FRAMES = 150
@@ -56,21 +57,20 @@ class GenericTracker:
         self.state = state
 
     def add(self, frame: Frame) -> None:
-        state, first = self.state, not self.held
-        is_cut, had_faces = state.shots.is_cut(frame), bool(state.followers)
-        if not is_cut:
-            self._advance(frame)
-        if is_cut or (had_faces and not state.followers and state.shots.may_be_cut):
-            state.cuts.append(frame.index)
-            state.followers, state.lost, state.scanner = [], [], None
-            self.held.clear()
-        self.hold(frame)
-
-        thumbnail = state.shots.thumbnail
+        state, is_first = self.state, not self.held
+        if state.shots.is_cut(frame):
+            self._begin_shot(frame)
+        thumbnail, tracked = state.shots.thumbnail, [follower.fit.face.window for follower, _ in state.followers]
         state.scanner = state.scanner or Scanner(frame, thumbnail, self._min_face or default_min_face(frame))
-        tiles = state.scanner.due(frame, thumbnail, [track[frame.index].window for _, track in state.followers])
+        due = state.scanner.due(frame, thumbnail, tracked)
+        tiles = state.scanner.tiles if is_first else due
+        detections = begin(partial(self._detect, frame, tiles)) if tiles else list
+        self._advance(frame)
+        if tracked and not state.followers and state.shots.may_be_cut:
+            self._begin_shot(frame)
+        self.hold(frame)
         state.lost = [(when, track) for when, track in state.lost if when > self.held[0].index]
-        self._search(frame, state.scanner.tiles if first else tiles + self._second_looks(frame))
+        self._adopt(frame, detections() + self._detect(frame, self._second_looks(frame)))
 
     def hold(self, frame: Frame) -> None:
         """Keep a frame for following faces backwards."""
@@ -81,8 +81,13 @@ class GenericTracker:
     def finish(self) -> list[Track]:
         """The tracklets. The last frame gets a full sweep, as the first did."""
         if len(self.held) > 1 and self.state.scanner:
-            self._search(self.held[-1], self.state.scanner.tiles)
+            self._adopt(self.held[-1], self._detect(self.held[-1], self.state.scanner.tiles))
         return [run for track in self.state.tracklets for run in runs_of(track)]
+
+    def _begin_shot(self, frame: Frame) -> None:
+        self.state.cuts.append(frame.index)
+        self.state.followers, self.state.lost, self.state.scanner = [], [], None
+        self.held.clear()
 
     def _second_looks(self, frame: Frame) -> list[Window]:
         """Tiles around faces that were just lost, or that are followed in doubt."""
@@ -100,8 +105,7 @@ class GenericTracker:
 
     def _advance(self, frame: Frame) -> None:
         kept: list[tuple[Follower, Track]] = []
-        motions = side_by_side(lambda pair: pair[0].advance(frame, self._fitter), self.state.followers)
-        moved = [(*pair, motion) for pair, motion in zip(self.state.followers, motions, strict=True)]
+        moved = [(follower, track, follower.advance(frame, self._fitter)) for follower, track in self.state.followers]
         # When two followers land on one face, it goes to the one whose look changed least.
         for follower, track, motion in sorted(moved, key=lambda item: item[2].errors.sum() if item[2] else 0):
             face = follower.fit.face
@@ -113,8 +117,12 @@ class GenericTracker:
                 self.state.lost.append((frame.index, track))
         self.state.followers = kept
 
-    def _search(self, frame: Frame, tiles: list[Window]) -> None:
-        for window, _ in self._fitter.detector.detect(frame, tiles, _LEAST_SCORE) if tiles else []:
+    def _detect(self, frame: Frame, tiles: list[Window]) -> list[Detection]:
+        return self._fitter.detector.detect(frame, tiles, _LEAST_SCORE) if tiles else []
+
+    def _adopt(self, frame: Frame, detections: list[Detection]) -> None:
+        """Start a tracklet at each detection that is a new face."""
+        for window, _ in detections:
             too_small = self._min_face and abs(window.side) * FACE_WIDTH_IN_SIDES < 0.8 * self._min_face
             if too_small or any(_explains(track[frame.index], window) for track in self._tracks_in(frame)):
                 continue

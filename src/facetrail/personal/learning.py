@@ -88,13 +88,20 @@ def doubtful_frames(track: Track) -> list[int]:
 
 def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: FaceStore) -> dict[int, float]:
     """Give each face the model's points if they pass the failure check. Returns each frame's likeness."""
-    likenesses = {}
+    likenesses: dict[int, float] = {}
+    last_doubt = 0.0
     for frame in frames:
-        seen = track[frame]
-        face, likenesses[frame] = model.refit(store.face(seen.slot))
+        seen, face = track[frame], store.face(track[frame].slot)
+        start = face.window.to_crop(face.points, CROP_SIZE)
+        # Flow alone carried a face whose doubt equals the last one's. Nothing happened, so the last change holds.
+        if frame - 1 in likenesses and seen.doubt == last_doubt:
+            likenesses[frame] = likenesses[frame - 1]
+        else:
+            fitted, likenesses[frame] = model.refit(face)
+            change, last_doubt = face.window.to_crop(fitted.points, CROP_SIZE) - start, seen.doubt
         if likenesses[frame] > LIKE_ENOUGH:
-            store.revise(seen.slot, face.points, face.errors)
-            track[frame] = seen._replace(doubt=face.doubt, step=Step.MODEL)
+            store.revise(seen.slot, face.window.to_frame(start + change, CROP_SIZE), fitted.errors)
+            track[frame] = seen._replace(doubt=fitted.doubt, step=Step.MODEL)
     return likenesses
 
 
