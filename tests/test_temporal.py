@@ -67,3 +67,11 @@ def test_chunks_leave_no_seam(monkeypatch):
     monkeypatch.setattr(temporal, "_CHUNK", 40)
     monkeypatch.setattr(temporal, "_OVERLAP", 70)
     assert solved(faces) == pytest.approx(whole, abs=0.01)
+
+
+def test_a_bar_that_sweeps_past_does_not_drag_the_points_along():
+    faces = [face for _, face in shots([place(160, 120, 80)] * 40)]
+    for step, face in enumerate(faces):
+        face.crop[:, 3 * step : 3 * step + 24] = 0
+        face.errors *= 1.5
+    assert distance(solved(faces), faces[0].points).max() < 0.6

@@ -13,6 +13,7 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from facetrail import flow
@@ -34,6 +35,7 @@ _UNUSUAL = 0.3  # of the motion that the filter took out: it may have been real
 _MOTION_TO_NOISE = 0.15  # for each unit of variance among faces
 _LARGEST_VARIANCE = 300
 _LEAST_LIKENESS = 0.5
+_LASTING, _CHANCE, _MISLED = 7, 0.5, 0.5  # frames; times the jitter; times the rest
 _RELEASE = 2.5
 _QUIET_IMAGE = 0.22  # crop pixels of unexplained change
 _UNSURE = 1.35  # times the usual error there
@@ -86,6 +88,10 @@ def _solve_records(records: NDArray[np.void]) -> Floats:
     jitter = _JITTER * records["errors"] ** 2 / _TYPICAL_ERROR
     drift = _FLOW_FLOOR**2 + (_FLOW_NOISE * records["shift_errors"]) ** 2
     drift += abs(_SLIDE * own_motion) ** 2 + abs(_UNUSUAL * (noisy_motion - own_motion)) ** 2
+    # A faulty measurement surprises in one or two frames. A surprise that lasts means that flow follows an occluder.
+    linked = np.pad(as_points(surprise * np.isfinite(records["shift_errors"])), ((_LASTING // 2,) * 2, (0, 0), (0, 0)))
+    lasting = np.sort(sliding_window_view(linked, _LASTING, 0))[..., _LASTING // 2]
+    drift += (_MISLED * np.maximum(abs(as_complex(lasting)) - _CHANCE * jitter, 0)) ** 2
     elsewhere = np.maximum(np.median(np.minimum(records["shift_errors"], 9), 1), _QUIET_IMAGE)
     for upper, lower, moving in _OPENINGS:
         # A blink is not motion that flow can follow. Where the image changed just there, and the gap did too, and

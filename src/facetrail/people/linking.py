@@ -8,11 +8,12 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from facetrail.arrays import Floats
-from facetrail.faces import FaceStore, Sighting, Track
+from facetrail.faces import FaceStore, Track
 from facetrail.people.clothes import dressed_alike, usual_colour
 from facetrail.people.signature import SAME_PERSON, combine, signature
 
 _VIEW_EVERY = 12  # frames
+_AS_SURE = 1.15  # times the least doubt
 _VIEWS_COMPARED = 4  # on either side of a suspected change of person
 _CHANGED_PERSON = 0.22
 _SURE_LEVELS = (0.8, 0.65)
@@ -73,9 +74,11 @@ def likeness_to(track: Track, store: FaceStore, wanted: Floats) -> float:
     return float(combine(views) @ wanted) if frames else 0.0
 
 
-def best_first(sighting: Sighting) -> tuple[float, float]:
-    """A sort key: by Silva et al.'s quality, and where that is zero, by how sure the points are."""
-    return -sighting.quality, sighting.doubt
+def best_frame(track: Track, frames: Sequence[int]) -> int:
+    """Of the frames with the surest points, the one of the best quality. Quality alone likes an occluder's edges."""
+    limit = _AS_SURE * min(track[frame].doubt for frame in frames)
+    sure = (frame for frame in frames if track[frame].doubt <= limit)
+    return min(sure, key=lambda frame: (-track[frame].quality, track[frame].doubt, frame))
 
 
 def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:
@@ -83,7 +86,7 @@ def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:
     stretches = groupby(
         sorted(frame for frame, seen in track.items() if seen.has_points), lambda frame: frame // _VIEW_EVERY
     )
-    frames = [min(stretch, key=lambda frame: best_first(track[frame])) for _, stretch in stretches]
+    frames = [best_frame(track, list(stretch)) for _, stretch in stretches]
     views = [signature(*store.face(track[frame].slot).aligned()) / track[frame].doubt ** 2 for frame in frames]
     return frames, np.array(views)
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from facetrail.faces import NO_SLOT, FaceStore, Track, confidence_of
-from facetrail.people.linking import best_first
+from facetrail.people.linking import best_frame
 from facetrail.pipeline.frame_cache import FrameCache
 from facetrail.result import Person, VideoInfo
 from facetrail.shape.crop import box_of_window
@@ -56,7 +56,7 @@ def assemble_person(
 
 def portraits_of(tracks: list[Track], frames: FrameCache) -> list[bytes]:
     """A JPEG of each person in their best frame."""
-    best = [min(track, key=lambda frame: (best_first(track[frame]), frame)) for track in tracks]
+    best = [best_frame(track, list(track)) for track in tracks]
     portraits = {}
     for number in np.argsort(best).tolist():
         window = tracks[number][best[number]].window.scaled(_PORTRAIT_MARGIN)
