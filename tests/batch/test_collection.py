@@ -70,6 +70,7 @@ def test_only_the_same_content_and_settings_are_skipped(tmp_path, tree):
 _STOPPED_IN_THE_SECOND_VIDEO = """
 import os, signal, sys
 from facetrail.cli import console, main
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with it ignored
 
 def progressed(self, entry, *details):
     if entry.name.parent.name == "2":
