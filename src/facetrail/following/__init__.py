@@ -19,6 +19,7 @@ from facetrail.pipeline.frame_cache import FrameCache
 from facetrail.pipeline.toolkit import load_toolkit
 from facetrail.settings import Progress, Settings, UserBox, no_progress
 from facetrail.shape.geometry import box_centre
+from facetrail.threads import one_thread_each
 from facetrail.video.ahead import read_ahead
 from facetrail.video.frame import grid_to_view, view_to_grid
 from facetrail.video.source import Video, open_video
@@ -57,7 +58,7 @@ def follow_nose(
         clues = clues_for_box(people, given.frame, in_view)
     else:
         clues = clues_for_person(people, region, best_first=start == "best")
-    with video.reader(timestamps, 0) as reader:
+    with one_thread_each(), video.reader(timestamps, 0) as reader:
         follower = Follower(FrameCache(reader, survey.latest).get, len(timestamps), clues, survey.cuts)
         follower.follow(progress)
         if clues.is_nose:
@@ -70,7 +71,7 @@ def _survey(video: Video, settings: Settings, box: UserBox | None, progress: Pro
     if box and not (np.isfinite(box[1:]).all() and min(box.width, box.height) >= SMALLEST_TARGET):
         raise InputError(f"{video.path}: the box must be at least {SMALLEST_TARGET} pixels wide and high")
     survey = Survey(load_toolkit(settings), [box.frame] if box else [])
-    with closing(read_ahead(video.frames())) as frames:
+    with one_thread_each(), closing(read_ahead(video.frames())) as frames:
         for frame in frames:
             if box and box.frame == frame.index:
                 middle = grid_to_view(box_centre(np.array([box[1:]])), frame.pixel_aspect)
