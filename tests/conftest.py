@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from facetrail.cli import main
+from tests.support.capped import Outcome
 from tests.support.clips import collins, encode, film, film_of, hopper, sway
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -18,12 +19,6 @@ class Clip(NamedTuple):
     path: os.PathLike
     cast: dict
     """Each portrait's place in every frame."""
-
-
-class Outcome(NamedTuple):
-    code: int
-    out: str
-    err: str
 
 
 @pytest.fixture(scope="session", autouse=True)
