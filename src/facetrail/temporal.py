@@ -23,7 +23,7 @@ from facetrail.faces import FaceStore
 from facetrail.networks.weights import load_weights
 from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.shape.geometry import as_complex, as_points
-from facetrail.shape.markup import GROUPS, LOWER_INNER_LIP, LOWER_LIDS, POINT_COUNT, UPPER_INNER_LIP, UPPER_LIDS
+from facetrail.shape.markup import GROUPS, OPENINGS, POINT_COUNT
 
 _CHUNK, _OVERLAP = 1500, 150
 _JITTER = 0.25  # the part of a point's expected error that changes from frame to frame, for a typical error
@@ -40,11 +40,6 @@ _RELEASE = 2.5
 _QUIET_IMAGE = 0.22  # crop pixels of unexplained change
 _UNSURE = 1.35  # times the usual error there
 _QUIET_OPENING = 0.25  # crop pixels by which a lid or lip may seem to open when it does not
-_OPENINGS = [
-    *((UPPER_LIDS[eye], LOWER_LIDS[eye], UPPER_LIDS[eye] + LOWER_LIDS[eye]) for eye in (slice(0, 2), slice(2, 4))),
-    (UPPER_INNER_LIP, LOWER_INNER_LIP, [*range(49, 54), *range(55, 60), *UPPER_INNER_LIP, *LOWER_INNER_LIP]),
-]
-"""Upper points, lower points, and the points that move when the gap between them changes."""
 
 
 def solve_over_time(store: FaceStore, slots: Integers, follows: Mask) -> Iterator[tuple[slice, Floats, Floats]]:
@@ -93,15 +88,15 @@ def _solve_records(records: NDArray[np.void]) -> Floats:
     lasting = np.sort(sliding_window_view(linked, _LASTING, 0))[..., _LASTING // 2]
     drift += (_MISLED * np.maximum(abs(as_complex(lasting)) - _CHANCE * jitter, 0)) ** 2
     elsewhere = np.maximum(np.median(np.minimum(records["shift_errors"], 9), 1), _QUIET_IMAGE)
-    for upper, lower, moving in _OPENINGS:
+    for staying, moving, staying_side, moving_side in OPENINGS:
         # A blink is not motion that flow can follow. Where the image changed just there, and the gap did too, and
         # nothing seems to cover it, let the points go.
-        opening = abs(surprise[:, upper].imag.mean(1) - surprise[:, lower].imag.mean(1))
-        changed = (records["shift_errors"][:, upper + lower].mean(1) - elsewhere).clip(0, 1)
-        unsure = records["errors"][:, upper + lower].mean(1)
+        opening = abs(surprise[:, staying].imag.mean(1) - surprise[:, moving].imag.mean(1))
+        changed = (records["shift_errors"][:, staying + moving].mean(1) - elsewhere).clip(0, 1)
+        unsure = records["errors"][:, staying + moving].mean(1)
         unsure = np.maximum(unsure, np.roll(unsure, 1)) / np.quantile(unsure, 0.2)
         release = _RELEASE * (opening - _QUIET_OPENING).clip(0, 2) * changed / (1 + (unsure / _UNSURE) ** 8)
-        drift[:, moving] += release[:, None] ** 2
+        drift[:, staying_side + moving_side] += release[:, None] ** 2
     area = abs(pixel) ** 2
     return as_points(
         solve_chain(

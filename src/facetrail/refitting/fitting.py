@@ -21,7 +21,7 @@ from facetrail.personal.landmarks import LandmarkModel
 from facetrail.result import Step
 from facetrail.shape.crop import CROP_SIZE
 from facetrail.shape.geometry import as_complex, as_points
-from facetrail.shape.markup import LOWER_INNER_LIP, LOWER_LIDS, UPPER_INNER_LIP, UPPER_LIDS
+from facetrail.shape.markup import OPENINGS
 
 _NEAR_EXAMPLES, _FAR_EXAMPLES = 24, 8
 _START_SLACK = 3.0
@@ -31,11 +31,6 @@ _KEY_STRIDE, _BLOCK = 3, 64
 _MOST_THREADS = 3  # more would only wait for the interpreter
 _CALM = 0.35  # crop pixels by which two key frames' moves may differ, for those between to be interpolated
 _SURE, _UNSURE = 1.25, 1.75  # times the person's usual doubt
-_OPENINGS = [
-    *((LOWER_LIDS[eye], UPPER_LIDS[eye], UPPER_LIDS[eye]) for eye in (slice(0, 2), slice(2, 4))),
-    (UPPER_INNER_LIP, LOWER_INNER_LIP, [*range(55, 60), *LOWER_INNER_LIP]),
-]
-"""The side of an opening that stays, the side that moves, and all the points that move with it."""
 
 
 class _Change(NamedTuple):
@@ -59,8 +54,8 @@ class _Fitter:
         moves = share * as_complex(fit.points - start)
         # A few examples show neither a blink nor all of speech, so a well-tracked face keeps its openings.
         kept = np.clip((_UNSURE - doubt) / (_UNSURE - _SURE), 0, 1)
-        for staying, moving, along in _OPENINGS:
-            moves[along] -= 1j * kept * (moves[moving] - moves[staying]).imag.mean()
+        for staying, moving, _, moving_side in OPENINGS:
+            moves[moving_side] -= 1j * kept * (moves[moving] - moves[staying]).imag.mean()
         return _Change(moves, errors * np.sqrt(share))
 
 

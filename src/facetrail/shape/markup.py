@@ -1,5 +1,7 @@
 """The iBUG mark-up: which of the 68 points is where. Left and right are the person's own."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from facetrail.arrays import Floats
@@ -28,6 +30,21 @@ MIRRORED = np.r_[
 
 UPPER_LIDS, LOWER_LIDS = [37, 38, 43, 44], [41, 40, 47, 46]
 UPPER_INNER_LIP, LOWER_INNER_LIP = [61, 62, 63], [67, 66, 65]
+
+
+class Opening(NamedTuple):
+    """An eye or the mouth: the edge that stays as it opens, the edge that moves, and all the points of each side."""
+
+    staying: list[int]
+    moving: list[int]
+    staying_side: list[int]
+    moving_side: list[int]
+
+
+OPENINGS = [
+    *(Opening(LOWER_LIDS[eye], UPPER_LIDS[eye], LOWER_LIDS[eye], UPPER_LIDS[eye]) for eye in (slice(2), slice(2, 4))),
+    Opening(UPPER_INNER_LIP, LOWER_INNER_LIP, [*range(49, 54), *UPPER_INNER_LIP], [*range(55, 60), *LOWER_INNER_LIP]),
+]
 
 
 def eye_span(points: Floats) -> Floats:
