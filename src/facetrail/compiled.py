@@ -13,4 +13,13 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def compiled(function: Function) -> Function:
     """Compile with Numba: cached on disk, and free of the GIL so that threads overlap."""
-    return cast(Function, numba.njit(function, cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy"))
+    return _compile(function, nogil=True)
+
+
+def compiled_briefly(function: Function) -> Function:
+    """The same, for work of a few microseconds. It keeps the GIL, which would take longer than that to get back."""
+    return _compile(function, nogil=False)
+
+
+def _compile(function: Function, nogil: bool) -> Function:
+    return cast(Function, numba.njit(function, cache=True, nogil=nogil, fastmath=_FAST_MATH, error_model="numpy"))

@@ -48,6 +48,15 @@ class Face:
         return recrop(self.crop, self.window, window), window.to_crop(self.points, CROP_SIZE)
 
 
+class Appraisal(NamedTuple):
+    """What linking and the portraits need and a grey crop cannot tell. It is taken on key frames only."""
+
+    quality: float = 0.0
+    """Silva et al.'s score."""
+    clothes: complex = 0j
+    """The colour below the face."""
+
+
 class Sighting(NamedTuple):
     """What stays in memory of a face."""
 
@@ -56,10 +65,7 @@ class Sighting(NamedTuple):
     window: Window
     doubt: float
     step: Step
-    quality: float = 0.0
-    """Silva et al.'s score, on the frames where it was measured."""
-    clothes: complex = 0j
-    """The colour below the face, on the same frames."""
+    appraisal: Appraisal = Appraisal()
 
     @property
     def has_points(self) -> bool:

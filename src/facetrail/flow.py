@@ -75,9 +75,7 @@ def align(before: Pixels, after: Pixels, after_window: Window, guess: Window) ->
     """Where the window of the crop `before` has gone, and the correlation of the two faces there."""
     start = guess.within(after_window, CROP_SIZE)
     shift, turn = (start.centre - (CROP_SIZE - 1) * (0.5 + 0.5j)) / CROP_SIZE, start.side / CROP_SIZE
-    before, after = halved(before), halved(after)
-    for pair in ((halved(before), halved(after)), (before, after)):
-        turn, shift, likeness = _align_level(*pair, turn, shift)
+    turn, shift, likeness = _align_pyramids(halved(before), halved(after), turn, shift)
     return Window(after_window.centre + shift * after_window.side, turn * after_window.side), likeness
 
 
@@ -103,6 +101,12 @@ def follow_points(
         recrop(before, moved, after_window), after, carried + _PATCH_OFFSETS, _PATCH_HEIGHTS
     )
     return Motion(turn, shift + as_complex(offsets) * (after_window.side / CROP_SIZE), errors)
+
+
+@compiled
+def _align_pyramids(template: Pixels, image: Pixels, turn: complex, shift: complex) -> tuple[complex, complex, float]:
+    turn, shift, _ = _align_level(halved(template), halved(image), turn, shift)
+    return _align_level(template, image, turn, shift)
 
 
 @compiled

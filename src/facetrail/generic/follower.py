@@ -4,13 +4,13 @@ Optical flow moves the points in every frame. The refiner checks them whenever f
 unexplained, and at least every few frames. The mesh runs on key frames, and on doubt.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from facetrail import flow
 from facetrail.arrays import Floats
 from facetrail.faces import Face
 from facetrail.generic.fitter import Fit, GenericFitter
-from facetrail.shape.geometry import as_complex, as_points
+from facetrail.shape.geometry import Window, as_complex, as_points
 from facetrail.shape.markup import LOWER_INNER_LIP, UPPER_INNER_LIP, UPPER_LIDS
 from facetrail.video.frame import Frame
 
@@ -22,7 +22,7 @@ _LIVELY = UPPER_LIDS + UPPER_INNER_LIP + LOWER_INNER_LIP
 _DOUBT_RISE = 1.25  # over the doubt at the last key frame
 
 
-@dataclass
+@dataclass(eq=False)
 class Follower:
     fit: Fit
     """The face in the last frame."""
@@ -34,6 +34,13 @@ class Follower:
     @classmethod
     def starting_at(cls, fit: Fit) -> "Follower":
         return cls(fit, fit.face.doubt)
+
+    @property
+    def window(self) -> Window:
+        return self.fit.face.window
+
+    def fork(self) -> "Follower":
+        return replace(self)
 
     def advance(self, frame: Frame, fitter: GenericFitter) -> flow.Motion | None:
         """Move on to a neighbouring frame. Gives the motion, or None if the face is lost."""

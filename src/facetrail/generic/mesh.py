@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from facetrail.arrays import Complexes, Floats, Integers, Pixels
-from facetrail.compiled import compiled
+from facetrail.compiled import compiled_briefly
 from facetrail.networks.cache import GoogleNetworks
 from facetrail.networks.engine import Network
 from facetrail.shape.geometry import Window, as_complex, as_points
@@ -104,7 +104,7 @@ def _brightened(crop: Pixels) -> Floats:
     )
 
 
-@compiled
+@compiled_briefly
 def _cut_region(features: Floats, shape: Complexes, subset: Integers, left: int, right: int) -> tuple[Floats, Floats]:
     """The mesh's custom operators: sample a level window of the feature map around some vertices.
 

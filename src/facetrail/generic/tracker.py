@@ -1,21 +1,19 @@
 """Step 1 over a whole video: detect sparsely, and follow each sure face forwards and backwards from there."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 from facetrail.faces import NO_SLOT, Face, FaceStore, Sighting, Track, runs_of
-from facetrail.flow import Motion
 from facetrail.generic.detector import Detection, default_min_face
 from facetrail.generic.fitter import GenericFitter
 from facetrail.generic.follower import Follower
 from facetrail.generic.scanner import Scanner
+from facetrail.generic.scout import Appraise, Move, Scout
 from facetrail.generic.shots import ShotWatcher
 from facetrail.result import Step
 from facetrail.shape.crop import FACE_WIDTH_IN_SIDES
 from facetrail.shape.geometry import Window
-from facetrail.threads import begin
 from facetrail.video.frame import Frame
 
 _HELD_FRAMES = 150
@@ -41,36 +39,41 @@ class TrackerState:
 
 
 class GenericTracker:
-    """Give it each frame in turn, then call `finish`. `appraise` adds to the sightings of key frames."""
+    """Go through `track`, then call `finish`."""
 
     def __init__(
         self,
         fitter: GenericFitter,
-        appraise: Callable[[Frame, Sighting], Sighting],
+        appraise: Appraise,
         store: FaceStore,
         min_face: float | None,
         state: TrackerState,
     ) -> None:
-        self._fitter, self._appraise, self._store = fitter, appraise, store
+        self._fitter, self._scout, self._store = fitter, Scout(fitter, appraise), store
         self._min_face = min_face
         self.held: deque[Frame] = deque()
         self.state = state
 
-    def add(self, frame: Frame) -> None:
+    def track(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """Yield each frame when it is done. Between two frames, `state` can be saved."""
+        for frame in self._scout.leading(frames, lambda: (follower for follower, _ in self.state.followers)):
+            self._add(frame)
+            yield frame
+
+    def _add(self, frame: Frame) -> None:
         state, is_first = self.state, not self.held
         if state.shots.is_cut(frame):
             self._begin_shot(frame)
-        thumbnail, tracked = state.shots.thumbnail, [follower.fit.face.window for follower, _ in state.followers]
+        thumbnail, tracked = state.shots.thumbnail, [follower.window for follower, _ in state.followers]
         state.scanner = state.scanner or Scanner(frame, thumbnail, self._min_face or default_min_face(frame))
         due = state.scanner.due(frame, thumbnail, tracked)
         tiles = state.scanner.tiles if is_first else due
-        detections = begin(partial(self._detect, frame, tiles)) if tiles else list
         self._advance(frame)
         if tracked and not state.followers and state.shots.may_be_cut:
             self._begin_shot(frame)
         self.hold(frame)
         state.lost = [(when, track) for when, track in state.lost if when > self.held[0].index]
-        self._adopt(frame, detections() + self._detect(frame, self._second_looks(frame)))
+        self._adopt(frame, self._detect(frame, tiles) + self._detect(frame, self._second_looks(frame)))
 
     def hold(self, frame: Frame) -> None:
         """Keep a frame for following faces backwards."""
@@ -105,14 +108,13 @@ class GenericTracker:
 
     def _advance(self, frame: Frame) -> None:
         kept: list[tuple[Follower, Track]] = []
-        moved = [(follower, track, follower.advance(frame, self._fitter)) for follower, track in self.state.followers]
+        moves = [(self._scout.forwards(follower, frame), track) for follower, track in self.state.followers]
         # When two followers land on one face, it goes to the one whose look changed least.
-        for follower, track, motion in sorted(moved, key=lambda item: item[2].errors.sum() if item[2] else 0):
-            face = follower.fit.face
-            if motion and not any(_same_place(face.window, other.fit.face.window) for other, _ in kept):
+        for move, track in sorted(moves, key=lambda item: _unexplained(item[0])):
+            if move and not any(_same_place(move.follower.window, other.window) for other, _ in kept):
                 before = track.get(frame.index - 1)
-                self._record(track, frame, follower, before.slot if before else NO_SLOT, motion)
-                kept.append((follower, track))
+                self._record(track, frame, move, before.slot if before else NO_SLOT)
+                kept.append((move.follower, track))
             else:
                 self.state.lost.append((frame.index, track))
         self.state.followers = kept
@@ -129,16 +131,18 @@ class GenericTracker:
             fit = self._fitter.fit_new(frame, window)
             if fit and self._claim(frame, fit.face):
                 follower, track = Follower.starting_at(fit), Track()
-                self._record(track, frame, follower)
-                self._follow_back(Follower.starting_at(fit), track)
+                self._record(track, frame, self._scout.arrival(follower, frame))
+                self._follow_back(follower, track)
                 self.state.tracklets.append(track)
                 self.state.followers.append((follower, track))
 
     def _follow_back(self, follower: Follower, track: Track) -> None:
         for frame in list(self.held)[-2::-1]:
-            if not follower.advance(frame, self._fitter) or not self._claim(frame, follower.fit.face):
+            move = self._scout.move(follower, frame)
+            if not move or not self._claim(frame, move.follower.fit.face):
                 return
-            self._record(track, frame, follower)
+            self._record(track, frame, move)
+            follower = move.follower
 
     def _claim(self, frame: Frame, face: Face) -> bool:
         """Whether a face is new here. It displaces much worse fits of the same face, which lock onto a part of it."""
@@ -155,13 +159,13 @@ class GenericTracker:
     def _tracks_in(self, frame: Frame) -> list[Track]:
         return [track for _, track in (*self.state.followers, *self.state.lost) if frame.index in track]
 
-    def _record(
-        self, track: Track, frame: Frame, follower: Follower, moved_from: int = NO_SLOT, motion: Motion | None = None
-    ) -> None:
-        face: Face = follower.fit.face
-        sighting = self._store.add(face, Step.GENERIC, moved_from, motion)
-        is_key = follower.since_mesh == 0
-        track[frame.index] = self._appraise(frame, sighting) if is_key else sighting
+    def _record(self, track: Track, frame: Frame, move: Move, moved_from: int = NO_SLOT) -> None:
+        sighting = self._store.add(move.follower.fit.face, Step.GENERIC, moved_from, move.motion)
+        track[frame.index] = sighting._replace(appraisal=move.appraisal)
+
+
+def _unexplained(move: Move | None) -> float:
+    return float(move.motion.errors.sum()) if move and move.motion else 0
 
 
 def _explains(seen: Sighting, detected: Window) -> bool:

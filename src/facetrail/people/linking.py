@@ -31,7 +31,7 @@ class _Group:
 
     def __post_init__(self) -> None:
         self.total = self.views.sum(0)
-        self.clothes = usual_colour([seen.clothes for seen in self.track.values()])
+        self.clothes = usual_colour([seen.appraisal.clothes for seen in self.track.values()])
         self.joined: _Group | None = None
 
     def root(self) -> "_Group":
@@ -78,7 +78,7 @@ def best_frame(track: Track, frames: Sequence[int]) -> int:
     """Of the frames with the surest points, the one of the best quality. Quality alone likes an occluder's edges."""
     limit = _AS_SURE * min(track[frame].doubt for frame in frames)
     sure = (frame for frame in frames if track[frame].doubt <= limit)
-    return min(sure, key=lambda frame: (-track[frame].quality, track[frame].doubt, frame))
+    return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].doubt, frame))
 
 
 def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:

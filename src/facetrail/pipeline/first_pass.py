@@ -5,6 +5,7 @@ from array import array
 from collections import deque
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -52,15 +53,13 @@ def run_first_pass(
     store, facts = FaceStore(scratch.faces, place.faces), place.facts
     tracker = GenericTracker(toolkit.fitter, toolkit.appraise, store, settings.min_face, place.tracker)
     # A resumed pass decodes again the frames that were held for following faces backwards.
-    start, done = (facts[1 - _FACTS * place.held], facts[-_FACTS]) if facts else (settings.start, -1)
+    start = facts[1 - _FACTS * place.held] if facts else settings.start
     expected, saved_at = _expected_frames(video, settings), time.monotonic()
 
     with closing(read_ahead(video.frames(start, settings.end))) as frames:
-        for frame in frames:
-            if frame.index <= done:
-                tracker.hold(frame)
-                continue
-            tracker.add(frame)
+        for frame in islice(frames, place.held):
+            tracker.hold(frame)
+        for frame in tracker.track(frames):
             if len(place.tracker.followers) > MOST_FACES:
                 raise InputError(
                     f"{video.path}: a frame has more than {MOST_FACES} faces; raise --min-face or crop the video"

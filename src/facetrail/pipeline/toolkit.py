@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from facetrail.errors import ModelError
-from facetrail.faces import Sighting
+from facetrail.faces import Appraisal
 from facetrail.generic.fitter import GenericFitter
 from facetrail.generic.mapping import MeshMapping
 from facetrail.networks.cache import load_google_networks, models_folder
@@ -17,6 +17,7 @@ from facetrail.nose.quality import QualityMeter
 from facetrail.people.clothes import clothes_colour
 from facetrail.personal.generic_bases import GenericBases
 from facetrail.settings import Settings
+from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
 
 
@@ -26,9 +27,8 @@ class Toolkit:
     bases: GenericBases
     meter: QualityMeter
 
-    def appraise(self, frame: Frame, seen: Sighting) -> Sighting:
-        """Add what linking and the portraits need and a grey crop cannot tell."""
-        return seen._replace(quality=self.meter(frame, seen.window).score, clothes=clothes_colour(frame, seen.window))
+    def appraise(self, frame: Frame, face: Window) -> Appraisal:
+        return Appraisal(self.meter(frame, face).score, clothes_colour(frame, face))
 
 
 def load_toolkit(settings: Settings) -> Toolkit:

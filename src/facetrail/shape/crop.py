@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from facetrail.arrays import Complexes, Floats, Pixels
-from facetrail.compiled import compiled
+from facetrail.compiled import compiled_briefly
 from facetrail.shape.geometry import Window, as_complex, as_points
 from facetrail.shape.markup import MIRRORED, POINT_COUNT
 
@@ -33,7 +33,7 @@ def face_window(points: Floats) -> Window:
     return Window(centre.item(), side.item())
 
 
-@compiled
+@compiled_briefly
 def _axes(shapes: Complexes) -> tuple[Complexes, Complexes]:
     centres, sides = np.empty(len(shapes), np.complex64), np.empty(len(shapes), np.complex64)
     for face, shape in enumerate(shapes):
@@ -56,8 +56,15 @@ def recrop(crop: Pixels, window: Window, wanted: Window) -> Pixels:
     return cv2.warpAffine(crop, to_crop, (CROP_SIZE, CROP_SIZE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
+@compiled_briefly
 def halved(crop: Pixels) -> Pixels:
-    return cv2.resize(crop, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    half = np.empty((crop.shape[0] // 2, crop.shape[1] // 2), np.uint8)
+    for y in range(len(half)):
+        upper, lower, out = crop[2 * y], crop[2 * y + 1], half[y]
+        for x in range(len(out)):
+            left, right = np.uint64(2 * x), np.uint64(2 * x + 1)
+            out[x] = (np.uint16(upper[left] + upper[right] + lower[left] + lower[right]) + np.uint16(2)) >> np.uint16(2)
+    return half
 
 
 def mirrored(crop: Pixels, points: Floats) -> tuple[Pixels, Floats]:
