@@ -1,9 +1,16 @@
 """Frames for the steps that walk through gaps in both directions."""
 
 from collections import OrderedDict, deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import islice
+from typing import TypeVar
 
+from facetrail.threads import begin
 from facetrail.video.frame import Frame
 from facetrail.video.source import FrameReader
+
+Item = TypeVar("Item")
 
 _MOST_BYTES = 300 << 20
 _MOST_FRAMES = 1000
@@ -16,23 +23,52 @@ class FrameCache:
     def __init__(self, reader: FrameReader, decoded: deque[Frame]) -> None:
         """Takes over the `decoded` frames."""
         self._reader, self._frames, self._bytes = reader, OrderedDict[int, Frame](), 0
+        self._coming: Callable[[], list[Frame]] = list
         while decoded:
-            self._keep(decoded.popleft())
+            self._keep([decoded.popleft()])
 
     def get(self, index: int, direction: int = 1) -> Frame:
         """Video decodes forwards only, so on the way backwards a block of earlier frames is kept too."""
         if index not in self._frames:
-            size = next(iter(self._frames.values())).nbytes
-            block = max(min(_BLOCK, _MOST_BYTES // size // 2), 1) if direction < 0 else 1
-            for frame in self._reader.read(index + 1 - block, index + 1):
-                self._keep(frame)
+            self._collect()
+        if index not in self._frames:
+            block = min(_BLOCK, self._room() // 2 + 1) if direction < 0 else 1
+            self._keep(self._reader.read(index + 1 - block, index + 1))
         self._frames.move_to_end(index)
         return self._frames[index]
 
-    def _keep(self, frame: Frame) -> None:
-        if frame.index not in self._frames:
-            self._bytes += frame.nbytes
-        self._frames[frame.index] = frame
-        self._frames.move_to_end(frame.index)
-        while len(self._frames) > 1 and (self._bytes > _MOST_BYTES or len(self._frames) > _MOST_FRAMES):
-            self._bytes -= self._frames.popitem(last=False)[1].nbytes
+    def for_each(
+        self, items: Sequence[Item], needs: Callable[[Item], Iterable[int]], work: Callable[[Item], object]
+    ) -> None:
+        """Work on each item, while the second thread decodes the frames that the next one `needs`, the surest first."""
+        try:
+            self._expect(needs(items[0]) if items else ())
+            for at, item in enumerate(items, 1):
+                self._expect(needs(items[at]) if at < len(items) else ())
+                work(item)
+        finally:
+            self._collect()  # the reader must not be closed under the other thread
+
+    def _expect(self, indices: Iterable[int]) -> None:
+        self._collect()
+        wanted = {index for index in islice(indices, self._room() // 3) if index in self._reader.known}
+        for index in wanted & self._frames.keys():
+            self._frames.move_to_end(index)
+        if missing := sorted(wanted - self._frames.keys()):
+            self._coming = begin(partial(list, map(self._reader.frame, missing)))
+
+    def _collect(self) -> None:
+        self._keep(self._coming())
+        self._coming = list
+
+    def _room(self) -> int:
+        return _MOST_BYTES // next(iter(self._frames.values())).nbytes
+
+    def _keep(self, frames: Iterable[Frame]) -> None:
+        for frame in frames:
+            if frame.index not in self._frames:
+                self._bytes += frame.nbytes
+            self._frames[frame.index] = frame
+            self._frames.move_to_end(frame.index)
+            while len(self._frames) > 1 and (self._bytes > _MOST_BYTES or len(self._frames) > _MOST_FRAMES):
+                self._bytes -= self._frames.popitem(last=False)[1].nbytes

@@ -14,6 +14,7 @@ from facetrail.video.frame import Frame
 
 PROBES = (1, 2, 3, 5, 9, 15, 26)
 """Frames from the last sighting at which to look."""
+_OUTSIDE = 9  # frames before a gap from which the head tracker learns
 
 Attempt = Callable[[int, int], bool]
 """Look for the person in a frame, given the nearest frame in which they are known. True if they were found."""
@@ -25,6 +26,12 @@ class Gap(NamedTuple):
     frames: range
     seen_before: bool
     seen_after: bool
+
+    def near_ends(self) -> list[int]:
+        """The frames that work on the gap is likely to look at, the nearest to a sighting first."""
+        ends = [(self.frames.start - 1, 1)] * self.seen_before + [(self.frames.stop, -1)] * self.seen_after
+        steps = sorted(range(-_OUTSIDE, min(len(self.frames), PROBES[-1]) + 1), key=abs)
+        return [end + way * step for step in steps for end, way in ends]
 
 
 def gaps_of(track: Track, video: VideoInfo) -> Iterator[Gap]:

@@ -8,7 +8,7 @@ from facetrail import flow
 from facetrail.arrays import Floats
 from facetrail.faces import Face, FaceStore
 from facetrail.personal.detector.mixture import Hit
-from facetrail.personal.detector.training import update
+from facetrail.personal.detector.training import Scene, update
 from facetrail.personal.learning import (
     FEWEST_TO_LEARN,
     LIKE_ENOUGH,
@@ -22,7 +22,15 @@ from facetrail.pipeline.cast import Cast, Member
 from facetrail.pipeline.frame_cache import FrameCache
 from facetrail.pipeline.gaps import Gap, expected_window, gaps_of, is_leaving, search_gap, sparse_frames
 from facetrail.pipeline.scenery import is_scenery
-from facetrail.pipeline.search import DETECTED, examples_of, scenes_near, search_everywhere, search_near, train_detector
+from facetrail.pipeline.search import (
+    DETECTED,
+    examples_of,
+    scene_frames,
+    scenes_near,
+    search_everywhere,
+    search_near,
+    train_detector,
+)
 from facetrail.pipeline.toolkit import Toolkit
 from facetrail.result import Step, VideoInfo
 from facetrail.settings import Progress
@@ -48,19 +56,20 @@ class PersonalSteps:
 
     def detect(self) -> None:
         """Step 2: train a detector for each person who has gaps, and search those."""
-        for member in self.cast.established:
-            if len(member.track) < len(self.video.frames) and len(learnable_frames(member.track)) >= FEWEST_TO_LEARN:
-                self._train_detector(member)
+        learners = [
+            member
+            for member in self.cast.established
+            if len(member.track) < len(self.video.frames) and len(learnable_frames(member.track)) >= FEWEST_TO_LEARN
+        ]
+        self._for_each_with_scenes(learners, self._train_detector)
         searchers = [member for member in self.cast.members if member.detector]
         probes = [
             (index, member)
             for member in searchers
             for index in sparse_frames(member.track, self.video, len(member.track) // _FRAMES_A_SWEEP + 1)
         ]
-        for index, member in sorted(probes, key=lambda probe: probe[0]):
-            assert member.detector
-            frame = self.frames.get(index)
-            self._accept_hit(member, frame, search_everywhere(member.detector, frame, member.track))
+        probes.sort(key=lambda probe: probe[0])
+        self.frames.for_each(probes, lambda probe: probe[:1], lambda probe: self._detect_anywhere(*probe))
         self.for_each_gap(
             "Searching gaps", searchers, lambda member, gap: search_gap(gap, partial(self._detect_near, member))
         )
@@ -78,16 +87,10 @@ class PersonalSteps:
     def update(self, retrain: bool) -> None:
         """Step 4: teach each detector the newly fitted faces, then search and fit what is still open."""
         searchers = [member for member in self.cast.members if member.detector and member.model]
-        for member in searchers:
-            assert member.detector
-            if not (gaps := list(gaps_of(member.track, self.video))):
-                continue
-            if retrain:
-                self._train_detector(member)
-            else:
-                fitted = [frame for frame, seen in sorted(member.track.items()) if seen.step == Step.MODEL]
-                examples = examples_of(member.track, fitted, _UPDATE_EXAMPLES, self.store)
-                update(member.detector, examples, scenes_near(gaps, member.track, self.frames)[::3])
+        self._for_each_with_scenes(
+            [member for member in searchers if any(gaps_of(member.track, self.video))],
+            self._train_detector if retrain else self._update_detector,
+        )
         self.for_each_gap(
             "Closing gaps",
             searchers,
@@ -99,9 +102,14 @@ class PersonalSteps:
         gaps: list[tuple[Gap, Member]] = [
             (gap, member) for member in members for gap in gaps_of(member.track, self.video)
         ]
-        for gap, member in sorted(gaps, key=lambda item: item[0].frames.start):
+        gaps.sort(key=lambda item: item[0].frames.start)
+
+        def work_on(item: tuple[Gap, Member]) -> None:
+            gap, member = item
             work(member, gap)
             self.progress(stage, gap.frames.start - self.video.first_frame, len(self.video.frames))
+
+        self.frames.for_each(gaps, lambda item: item[0].near_ends(), work_on)
 
     def fit_from(self, member: Member, frame: Frame, start: Floats, step: Step) -> bool:
         """Fit the person's model from rough points, and keep the face if it passes the failure check."""
@@ -118,10 +126,26 @@ class PersonalSteps:
             ):
                 del member.track[frame]
 
-    def _train_detector(self, member: Member) -> None:
+    def _for_each_with_scenes(self, members: list[Member], learn: Callable[[Member, list[Scene]], None]) -> None:
+        self.frames.for_each(
+            members,
+            lambda member: scene_frames(member.track, self.video),
+            lambda member: learn(member, scenes_near(member.track, self.video, self.frames)),
+        )
+
+    def _train_detector(self, member: Member, scenes: list[Scene]) -> None:
         others = [other.track for other in self.cast.established if other is not member]
-        scenes = scenes_near(list(gaps_of(member.track, self.video)), member.track, self.frames)
         member.detector = train_detector(member.track, others, scenes, self.store)
+
+    def _update_detector(self, member: Member, scenes: list[Scene]) -> None:
+        assert member.detector
+        fitted = [frame for frame, seen in sorted(member.track.items()) if seen.step == Step.MODEL]
+        update(member.detector, examples_of(member.track, fitted, _UPDATE_EXAMPLES, self.store), scenes[::3])
+
+    def _detect_anywhere(self, index: int, member: Member) -> None:
+        assert member.detector
+        frame = self.frames.get(index)
+        self._accept_hit(member, frame, search_everywhere(member.detector, frame, member.track))
 
     def _detect_near(self, member: Member, index: int, known: int) -> bool:
         hit = self._search_near(member, index, known)

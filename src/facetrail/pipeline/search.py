@@ -12,7 +12,8 @@ from facetrail.personal.detector.mixture import Hit, PersonDetector, View
 from facetrail.personal.detector.training import Scene, train_from_shapes
 from facetrail.personal.learning import learnable_frames, spread
 from facetrail.pipeline.frame_cache import FrameCache
-from facetrail.pipeline.gaps import Gap
+from facetrail.pipeline.gaps import gaps_of
+from facetrail.result import VideoInfo
 from facetrail.shape.crop import face_window
 from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
@@ -42,11 +43,16 @@ def examples_of(track: Track, frames: list[int], count: int, store: FaceStore) -
     return [store.face(track[frame].slot).aligned() for frame in spread(frames, track, count)]
 
 
-def scenes_near(gaps: list[Gap], track: Track, frames: FrameCache) -> list[Scene]:
-    """Background from the ends of gaps. There the person's place is known, and the frames are needed anyway."""
-    ends = [gap.frames.start - 1 if gap.seen_before else gap.frames.stop for gap in gaps] or [max(track)]
-    chosen = ends[:: math.ceil(len(ends) / _SCENE_FRAMES)]
-    return scenes_around([(frames.get(end), track[end].window) for end in chosen])
+def scene_frames(track: Track, video: VideoInfo) -> list[int]:
+    """Background comes from the ends of gaps. There the person's place is known, and they are needed anyway."""
+    ends = [gap.frames.start - 1 if gap.seen_before else gap.frames.stop for gap in gaps_of(track, video)] or [
+        max(track)
+    ]
+    return ends[:: math.ceil(len(ends) / _SCENE_FRAMES)]
+
+
+def scenes_near(track: Track, video: VideoInfo, frames: FrameCache) -> list[Scene]:
+    return scenes_around([(frames.get(end), track[end].window) for end in scene_frames(track, video)])
 
 
 def scenes_around(sightings: list[tuple[Frame, Window]]) -> list[Scene]:
