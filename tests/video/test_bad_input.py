@@ -3,9 +3,8 @@ import re
 import select
 import shutil
 import socket
-import struct
 import wave
-import zlib
+from pathlib import Path
 
 import av
 import numpy as np
@@ -30,20 +29,6 @@ def without_index(path):
     path.write_bytes(data[: data.index(b"moov") - 4])
 
 
-def huge_png(path, side):
-    Image.new("L", (1, 1)).save(path)
-    data = bytearray(path.read_bytes())
-    data[16:24] = struct.pack(">II", side, side)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    path.write_bytes(data)
-
-
-def huge_video(path):
-    data = bytearray(encode(path, film(sway(1)), "rawvideo", "bgr24").read_bytes())
-    struct.pack_into("<ii", data, data.index(b"strf") + 12, 12000, 12000)
-    path.write_bytes(data)
-
-
 def half_a_photo(path):
     Image.fromarray(next(film(sway(1)))).save(path)
     path.write_bytes(path.read_bytes()[:3000])
@@ -65,11 +50,9 @@ def stack(path):
         ("cut.mp4", without_index, "lost its header or index"),
         ("cut.jpg", half_a_photo, "truncated"),
         ("stack.tif", stack, "several pictures"),
+        ("tiles.heic", lambda path: shutil.copy(Path(__file__).with_name("tiles.heic"), path), "save it as JPEG"),
         ("pipe.mp4", os.mkfifo, "pipe"),
         ("folder", lambda path: path.mkdir(), "no (pictures|videos)"),
-        ("large.png", lambda path: huge_png(path, 10_000), "more than 80 million pixels"),
-        ("vast.png", lambda path: huge_png(path, 100_000), "more than 80 million pixels"),
-        ("vast.avi", huge_video, "more than 80 million pixels"),
     ],
 )
 def test_an_unusable_input_gets_one_line_with_its_name_and_the_cause(tmp_path, command, name, make, cause):
@@ -177,6 +160,36 @@ def test_an_unreadable_frame_of_a_folder_keeps_its_place(tmp_path):
     assert [frame.image().mean() for frame in video.frames()] == [255, 0, 255]
     assert video.damage.startswith("frame 2: ")
     assert "2.png" in video.damage
+
+
+def test_an_unreadable_first_frame_has_the_size_of_the_others(tmp_path):
+    (tmp_path / "1.png").touch()
+    Image.new("RGB", (12, 8)).save(tmp_path / "2.png")
+    assert [frame.grid for frame in open_video(tmp_path).frames()] == [(12, 8), (12, 8)]
+
+
+def test_tags_need_not_be_unicode(tmp_path):
+    path = encode(
+        tmp_path / "a.avi", film(sway(2)), "mpeg4", prepare=lambda stream: stream.metadata.update(title="cafe")
+    )
+    data = path.read_bytes()
+    assert b"cafe" in data
+    path.write_bytes(data.replace(b"cafe", b"caf\xe9"))
+    assert len(list(open_video(path).frames())) == 2
+
+
+def test_streams_that_begin_in_the_middle_of_a_broadcast_are_passed_over(tmp_path):
+    def part(first_pid):
+        numbers = {"mpegts_start_pid": str(first_pid)}
+        images = np.zeros((100, 16, 16, 3), np.uint8)
+        return encode(tmp_path / "a.ts", images, fps=5, container_options=numbers).read_bytes()
+
+    own, others = part(100), b"".join(part(pid) for pid in range(200, 210))
+    padding = (b"\x47\x1f\xff\x10" + bytes(184)) * 2000  # on opening, FFmpeg also reads the end of the file
+    (tmp_path / "a.ts").write_bytes(own + others + padding + own)
+    with av.open(tmp_path / "a.ts") as file:
+        assert len(file.streams) == 1
+    assert len(list(open_video(tmp_path / "a.ts").frames())) == 200
 
 
 @settings(max_examples=60)

@@ -14,7 +14,9 @@ Item = TypeVar("Item")
 
 MOST_PIXELS = 80_000_000
 """The largest frame: more than twice 8K video."""
-OVER_THE_LIMIT = f"more than {MOST_PIXELS // 10**6} million pixels"
+LONGEST_SIDE = 32_000
+"""In square pixels. The search for faces grows with a frame's length, however thin it is."""
+OVER_THE_LIMIT = f"more than {MOST_PIXELS // 10**6} million pixels, or a side of more than {LONGEST_SIDE:,}"
 SAME_TIME = 1e-6
 """Seconds within which two timestamps are one."""
 
@@ -82,8 +84,9 @@ class Video(ABC):
         """Random access to the frames that an earlier pass saw; the arguments are as in `VideoInfo`."""
 
 
-def check_size(path: Path, width: int, height: int) -> None:
-    if width * height > MOST_PIXELS:
+def check_size(path: Path, width: int, height: int, pixel_aspect: float = 1.0) -> None:
+    across, down = width * max(pixel_aspect, 1), height / min(pixel_aspect, 1)
+    if across * down > MOST_PIXELS or max(across, down) > LONGEST_SIDE:
         raise too_large(path)
 
 

@@ -1,10 +1,12 @@
 """Opening a media file so that FFmpeg reads that file and nothing else."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from facetrail.errors import InputError
@@ -28,6 +30,7 @@ def file_url(path: Path) -> str:
 def open_container(path: Path) -> InputContainer:
     options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", **DECODER_OPTIONS}
     try:
+        # Old files have tags in other encodings than UTF-8.
         return av.open(file_url(path), options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         if isinstance(error, PermissionError | FileNotFoundError):
@@ -42,9 +45,17 @@ def video_stream(container: InputContainer, path: Path) -> VideoStream:
     streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
     if not streams:
         raise InputError(f"{path}: has {'sound but ' if container.streams.audio else ''}no video stream")
+    if any(stream.disposition & Disposition.dependent and stream.frames == 1 for stream in streams):
+        raise InputError(f"{path}: is a photo that is stored in tiles, as HEIC is; save it as JPEG or PNG")
     best = container.streams.best("video")
     stream = next((stream for stream in streams if stream is best), streams[0])
     if stream.codec_context is None:
         raise InputError(f"{path}: there is no decoder for its video codec")
-    check_size(path, stream.width, stream.height)
+    check_size(path, stream.width, stream.height, float(stream.sample_aspect_ratio or 1))
     return stream
+
+
+def read_packets(container: InputContainer, *streams: Stream) -> Iterator["av.Packet[Stream]"]:
+    """The packets of some streams, or of all, from the present position."""
+    with suppress(IndexError):  # at the end, PyAV looks up streams that began after the file was opened
+        yield from container.demux(*streams)

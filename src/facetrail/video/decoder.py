@@ -12,7 +12,7 @@ from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 
 from facetrail.cores import usable_cores
-from facetrail.video.container import DECODER_OPTIONS, open_container, video_stream
+from facetrail.video.container import DECODER_OPTIONS, open_container, read_packets, video_stream
 
 _PIXELS_FOR_A_THREAD = 400_000  # below this, a second thread costs more than it gives
 _MOST_THREADS = 4
@@ -85,7 +85,7 @@ class Decoder:
         """The video's packets from the present position, for as long as they can be read."""
         reached, cut_short = 0.0, False
         try:
-            for packet in self.container.demux():
+            for packet in read_packets(self.container):
                 if packet.pts is not None:  # of any stream, since the sound may outlast the picture
                     tick = packet.time_base
                     reached = max(reached, (packet.pts + (packet.duration or 0)) * tick.numerator / tick.denominator)

@@ -3,6 +3,8 @@
 import math
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,6 @@ DEFAULT_FPS = 25.0
 
 # Naming them keeps out the formats that Pillow hands to other programs, such as PostScript.
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000")
-_BLANK = np.zeros((64, 64, 3), np.uint8)
 
 
 def read_image(path: Path) -> Pixels:
@@ -58,8 +59,6 @@ class ImageVideo(Video):
             image, fault = self.picture(index)
             if fault:
                 faults.append(f"frame {index + 1}: {fault}")
-                if len(faults) == len(indices):
-                    raise InputError(fault)
                 self.damage = faults[0] + (f"; {len(faults)} frames in all are unreadable" if faults[1:] else "")
             yield Frame.from_rgb(image, index, index / self.fps)
 
@@ -68,7 +67,17 @@ class ImageVideo(Video):
         try:
             return read_image(self._files[index]), ""
         except InputError as error:
-            return _BLANK, str(error)
+            if self._blank is None:
+                raise
+            return self._blank, str(error)
+
+    @cached_property
+    def _blank(self) -> Pixels | None:
+        """Of the first readable frame's size, since an overlay takes its size from the frame that begins it."""
+        for file in self._files:
+            with suppress(InputError):
+                return np.zeros_like(read_image(file))
+        return None
 
     def reader(self, timestamps: Floats, first_frame: int) -> FrameReader:
         return _ImageReader(self, timestamps, first_frame)

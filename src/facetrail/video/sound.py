@@ -9,6 +9,7 @@ import numpy as np
 from av.container import InputContainer, OutputContainer
 
 from facetrail.arrays import Floats
+from facetrail.video.container import read_packets
 
 _RATE = 48_000
 _SLIP = 0.03  # seconds by which stamps may be off before silence is put in
@@ -25,7 +26,7 @@ class SoundCopier:
         self._next = next(self._pieces, None)
         self._written = 0
         if self._next is not None:
-            self._stream = target.add_stream("aac", _RATE, layout="stereo")
+            self._stream = target.add_stream("aac", _RATE, {"aac_coder": "fast"}, layout="stereo")
 
     def copy(self, start: float, until: float) -> None:
         """Bring the copy, which begins at `start`, up to `until`."""
@@ -71,6 +72,6 @@ class SoundCopier:
         stream = self._source.streams.best("audio")
         if isinstance(stream, av.AudioStream) and stream.codec_context is not None:
             with suppress(av.FFmpegError):  # a damaged file keeps the sound that decodes
-                for packet in self._source.demux(stream):
+                for packet in read_packets(self._source, stream):
                     with suppress(av.FFmpegError):
-                        yield from packet.decode()
+                        yield from packet.decode()  # type: ignore[misc]
