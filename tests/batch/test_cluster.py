@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 
@@ -30,7 +31,10 @@ def cluster(tmp_path, monkeypatch):
     monkeypatch.setenv("KILLED_MARKER", str(tmp_path / "killed"))
     preload = tmp_path / "doom.py"
     preload.write_text(_KILL_THE_FIRST_WORKER_TO_REACH_FRAME_100)
-    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as scheduler:
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),  # Dask gives up on all that the worker held
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as scheduler,
+    ):
         command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address, *_WORKER.split()]
         workers = [
             subprocess.Popen([*command, "--local-directory", tmp_path, "--preload", preload], stderr=subprocess.DEVNULL)

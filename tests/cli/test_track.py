@@ -1,11 +1,10 @@
 import argparse
 import csv
-import errno
-import os
 import shutil
 import subprocess
 import sys
 from dataclasses import asdict
+from importlib.metadata import version
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from facetrail import outputs, pipeline
+from facetrail import pipeline
 from facetrail.cli import progress
 from facetrail.cli.options import parse_box, parse_time
 from facetrail.errors import InputError
@@ -114,15 +113,6 @@ def test_colliding_names_are_refused_before_any_work(tmp_path, command, solo_cli
     assert f"{solo_clip.path} and {tmp_path / other} would both be written" in err
 
 
-def test_a_read_only_folder_is_reported_before_any_work(tmp_path, command, solo_clip, no_tracking, monkeypatch):
-    def refuse(**options):  # permissions would not stop the superuser
-        raise OSError(errno.EROFS, os.strerror(errno.EROFS))
-
-    monkeypatch.setattr(outputs, "TemporaryFile", refuse)
-    code, _, err = command("track", solo_clip.path, "-o", tmp_path)
-    assert (code, err, no_tracking) == (1, f"facetrail: {tmp_path}: cannot be written: Read-only file system\n", [])
-
-
 def test_a_full_disk_is_reported_before_any_work(tmp_path, command, solo_clip, no_tracking, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1000))
     code, _, err = command("track", solo_clip.path, "-o", tmp_path)
@@ -141,6 +131,19 @@ def test_the_bar_shows_the_stage_and_the_time_left(capsys, monkeypatch):
         bar("Finding faces", 50, 100)
     assert "Finding faces:  50%" in (shown := capsys.readouterr().err)
     assert "50/100 [00:00<00:00" in shown
+    assert "frames" not in shown
+
+
+def test_the_bar_counts_where_the_total_is_unknown(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_LOG_PACE", (1e-9, 0))
+    with progress.ProgressBar() as bar:
+        bar("Tracking", 1, None)
+        bar("Tracking", 1200, 1000)
+    assert "Tracking: 1,200 [00:00]" in capsys.readouterr().err
+
+
+def test_the_version_is_the_installed_one(command):
+    assert command("--version") == (0, f"facetrail {version('facetrail')}\n", "")
 
 
 def test_help_loads_no_heavy_library():

@@ -19,6 +19,11 @@ for kind, cap in {caps}.items():
     if cap is not None:
         resource.setrlimit(getattr(resource, kind), (cap, cap))
 """
+# Permissions bind the superuser too, once the process has given up Linux's capabilities.
+_WITHOUT_PRIVILEGES = """\
+import ctypes, struct
+assert ctypes.CDLL(None).capset(ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0)), bytes(24)) == 0
+"""
 _WAIT_FACTOR = 10  # a busy machine may give the process only a part of a core
 
 
@@ -29,13 +34,14 @@ class Outcome(NamedTuple):
     err: str
 
 
-def capped_python(source, *arguments, memory=1500 * MB, cpu_seconds=20, file_bytes=None, env=None):
+def capped_python(source, *arguments, memory=1500 * MB, cpu_seconds=20, file_bytes=None, env=None, unprivileged=False):
     """Run `source` with `arguments` in `sys.argv[1:]`. `env` adds to the environment."""
     caps = {"RLIMIT_DATA": memory, "RLIMIT_CPU": cpu_seconds, "RLIMIT_FSIZE": file_bytes, "RLIMIT_CORE": 0}
     # Each BLAS thread takes buffers, which would make the memory depend on the number of cores.
     added = {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1", **(env or {})}
+    start = _CAPS.format(caps=caps) + (_WITHOUT_PRIVILEGES if unprivileged and os.geteuid() == 0 else "")
     done = subprocess.run(
-        [sys.executable, "-c", _CAPS.format(caps=caps) + source, *map(str, arguments)],
+        [sys.executable, "-c", start + source, *map(str, arguments)],
         env={**os.environ, **{name: str(value) for name, value in added.items()}},
         capture_output=True,
         text=True,

@@ -55,9 +55,8 @@ def track_files(
     the cores. They import the calling script, which therefore needs `if __name__ == "__main__":`.
     """
     output, watcher = absolute(output), watcher or Watcher()
-    plan = make_plan([inputs] if isinstance(inputs, str | os.PathLike) else inputs, output, scheduler is not None)
-    if settings.boxes and len(plan.entries) > 1:
-        raise InputError(f"a box points into one video, but there are {len(plan.entries)} inputs")
+    inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    plan = make_plan(inputs, output, on_cluster=scheduler is not None, boxed=bool(settings.boxes))
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}")
     check_output_folder(output)

@@ -1,13 +1,15 @@
 """The same jobs on a Dask cluster whose workers see the same files."""
 
 import threading
+from collections import deque
 from collections.abc import Generator, Sequence
 
 from facetrail.batch.job import Job, Outcome, run_job
-from facetrail.errors import InputError
+from facetrail.cores import limit_cores
+from facetrail.errors import FacetrailError, InputError
 from facetrail.outputs import SUMMARY_NAME
 
-_ONE_AT_A_TIME = threading.Lock()  # a Dask worker has a thread for each core, and a video fills several
+_ONE_AT_A_TIME = threading.Lock()  # a worker's threads stand for its cores, and one video gets them all
 
 
 def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, None]:
@@ -20,21 +22,38 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None
         client = distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: no Dask scheduler answers at this address") from error
+    rounds = deque([jobs])
     with client:
-        futures = dict(zip(client.map(_run_on_worker, jobs, key="facetrail", pure=False), jobs, strict=True))
-        for future in distributed.as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
-            if future.cancelled():
-                raise InputError(f"{address}: the scheduler has gone; run the command again to resume")
-            try:
-                outcome: Outcome = future.result()
-            except distributed.KilledWorker:
-                outcome = futures[future].failure("every worker that took it died")
-            future.release()  # else Dask would track it again when the worker that holds the outcome dies
-            yield outcome
+        while rounds:
+            jobs = rounds.popleft()
+            futures = dict(zip(client.map(_run_on_worker, jobs, key="facetrail", pure=False), jobs, strict=True))
+            for future in distributed.as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
+                if future.cancelled():
+                    raise InputError(f"{address}: the scheduler has gone; run the command again to resume")
+                error_there = future.exception()
+                if error_there is None:
+                    yield future.result()
+                elif not isinstance(error_there, distributed.KilledWorker):
+                    raise _in_one_line(error_there, address)
+                elif len(jobs) > 1:  # Dask also blames the videos that only waited on the workers that died
+                    rounds.append([futures[future]])
+                else:
+                    yield futures[future].failure("every worker that took it died")
+                future.release()  # else Dask would track it again when the worker that holds the outcome dies
+
+
+def _in_one_line(error: BaseException, address: str) -> FacetrailError:
+    if isinstance(error, FacetrailError):
+        return error
+    cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
+    return InputError(f"{address}: the cluster cannot run this version of facetrail ({cause})")
 
 
 def _run_on_worker(job: Job) -> Outcome:
+    from distributed import get_worker
+
     if not (job.output / SUMMARY_NAME).exists():
         raise InputError(f"{job.output}: a worker does not see this folder; the cluster needs shared storage")
+    limit_cores(get_worker().state.nthreads)
     with _ONE_AT_A_TIME:
         return run_job(job)

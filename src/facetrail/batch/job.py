@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from facetrail.batch.plan import Entry
-from facetrail.errors import FacetrailError, ModelError
+from facetrail.errors import FacetrailError, ModelError, OutputError
+from facetrail.files import whole_file
 from facetrail.formats.openface import write_csv
 from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.result import Result
@@ -82,22 +83,34 @@ def _track_and_write(job: Job, progress: Progress) -> tuple[State, Result]:
     stored, table, overlay = job.path(RESULT_ENDING), job.path(CSV_ENDING), job.path(OVERLAY_ENDING)
     if job.resume and _is_finished(stored, video.fingerprint, job.settings):
         state, result = State.SKIPPED, load_result(stored, video.path)
+        if not _is_made_from(table, stored):
+            write_csv(result, table)
     else:
         from facetrail.pipeline import track  # slow to import, and a finished collection needs none of it
 
         frames = min(video.expected_frames or 0, job.entry.size)  # a header may claim anything
         check_output_folder(stored.parent, frames * _LEAST_BYTES_A_FRAME)
         check_replaceable(stored, video.fingerprint)
-        state, result = State.TRACKED, save_result(track(video.path, job.settings, progress), stored)
-        if table.is_file():  # if this run ends here, no table of an earlier one may pass for this one's
-            table.unlink()
-    if not _is_made_from(table, stored):
-        write_csv(result, table)
+        state, result = State.TRACKED, save_with_table(track(video.path, job.settings, progress), stored, table)
     if job.overlay and (state == State.TRACKED or not _is_made_from(overlay, stored)):
         from facetrail.overlay import render
 
         render(result, overlay, video.path, progress)
     return state, result
+
+
+def save_with_table(tracked: Result, stored: Path, table: Path) -> Result:
+    """As `save_result`. The table is drafted first, so that a full disk leaves the earlier pair of files as it was."""
+    with whole_file(table) as draft:
+        try:
+            write_csv(tracked, draft)
+            result = save_result(tracked, stored)
+            if result is not tracked:  # it has the edits that the file held
+                write_csv(result, draft)
+        except OutputError as error:
+            raise OutputError(str(error).replace(draft.name, table.name)) from error
+        draft.touch()  # see `_is_made_from`
+    return result
 
 
 def _is_finished(stored: Path, fingerprint: str, settings: Settings) -> bool:

@@ -37,8 +37,13 @@ class Plan:
     """Whether the run has a summary, and resumes unless told not to."""
 
 
-def make_plan(inputs: Iterable[str | os.PathLike[str]], output: Path, on_cluster: bool = False) -> Plan:
-    """A folder with videos anywhere below it is a collection; one with only pictures is a single video."""
+def make_plan(
+    inputs: Iterable[str | os.PathLike[str]], output: Path, on_cluster: bool = False, boxed: bool = False
+) -> Plan:
+    """A folder with videos anywhere below it is a collection; one with only pictures is a single video.
+
+    `boxed` says that the user points at a face, which allows only one input.
+    """
     entries, folders = [], []
     for path in dict.fromkeys(map(absolute, inputs)):
         try:
@@ -56,6 +61,8 @@ def make_plan(inputs: Iterable[str | os.PathLike[str]], output: Path, on_cluster
             raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
     is_collection = on_cluster or any(folder.is_collection for folder in folders)
     plan = Plan(tuple(dict.fromkeys(entries)), tuple(folders), is_collection)
+    if boxed and len(plan.entries) > 1:
+        raise InputError(f"a box points into one video, but there are {len(plan.entries)} inputs")
     _refuse_collisions(plan, output)
     return plan
 

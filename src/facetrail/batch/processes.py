@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, wait
 
 from facetrail.batch.job import Job, Outcome, run_job
 from facetrail.batch.plan import Entry
-from facetrail.cores import share_cores, usable_cores
+from facetrail.cores import limit_cores, usable_cores
 from facetrail.errors import FacetrailError
 from facetrail.settings import Progress
 from facetrail.video.names import is_image
@@ -89,7 +89,7 @@ class _Worker:
 
 
 def _serve(pipe: Connection, workers: int) -> None:
-    share_cores(workers)
+    limit_cores(usable_cores() // workers)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then ends this process
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files and drafts go
     threading.Thread(target=_end_with_parent, daemon=True).start()

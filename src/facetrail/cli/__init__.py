@@ -5,10 +5,12 @@ import gc
 import importlib
 import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Sequence
 
 from facetrail.cli import commands
+from facetrail.cli.progress import complain, say
 from facetrail.errors import FacetrailError
 
 
@@ -16,6 +18,7 @@ def program() -> None:
     """Run as a process of our own, whose start and exit we may tune."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
     gc.set_threshold(200_000)  # Numba's import makes a million objects, and no garbage
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files and drafts go
     try:
         code = main()
         sys.stdout.flush()
@@ -28,6 +31,7 @@ def program() -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="facetrail", description="Track faces through recorded video.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in pkgutil.iter_modules(commands.__path__):
         command = importlib.import_module(f"{commands.__name__}.{module.name}")
@@ -39,7 +43,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(arguments.run(arguments) or 0)
     except FacetrailError as error:
-        print(f"facetrail: {error}", file=sys.stderr)
-        return 1
+        complain(str(error))
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        complain("the machine ran out of memory")
     except KeyboardInterrupt:
         return 130
+    return 1
+
+
+class _Version(argparse.Action):
+    """Unlike argparse's own, this looks the version up only when asked, which keeps every other command quick."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *details: object) -> None:
+        from importlib.metadata import version
+
+        say(f"facetrail {version('facetrail')}")
+        parser.exit()

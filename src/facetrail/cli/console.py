@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from facetrail.batch import Entry, Outcome, Plan, State, Watcher
-from facetrail.cli.progress import ProgressBar, open_bar, say
+from facetrail.cli.progress import ProgressBar, complain, open_bar, say, say_damage
 from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, SUMMARY_NAME
 from facetrail.wording import counted, duration
 
@@ -71,8 +71,10 @@ class Console(Watcher):
         if outcome.message:
             if self._overall is not None and sys.stderr.isatty():
                 self._overall.clear()
-            kept = f"{outcome.entry.source}: {outcome.message}; the frames that decode are kept"
-            say(f"facetrail: {outcome.message if outcome.state == State.FAILED else kept}", error=True)
+            if outcome.state == State.FAILED:
+                complain(outcome.message)
+            else:
+                say_damage(outcome.entry.source, outcome.message)
 
     def conclude(self, outcomes: Sequence[Outcome], output: Path, overlay: bool) -> None:
         done = [outcome for outcome in outcomes if outcome.state != State.FAILED]

@@ -38,10 +38,26 @@ def parse_count(text: str) -> int:
     return int(text)
 
 
+def add_inputs_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="a video, photo, folder of frames or folder of videos"
+    )
+
+
+def add_output_folder_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path(), metavar="DIR", help="where to write (default: the current folder)"
+    )
+
+
 def add_span_options(parser: argparse.ArgumentParser) -> None:
     """--start, --end and --fps."""
     parser.add_argument("--start", type=parse_time, metavar="TIME", help="where to begin: seconds or [h:]m:s")
     parser.add_argument("--end", type=parse_time, metavar="TIME", help="where to stop: seconds or [h:]m:s")
+    add_fps_option(parser)
+
+
+def add_fps_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fps", type=float, help="the frame rate of a folder of frames (default: 25)")
 
 

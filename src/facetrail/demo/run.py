@@ -4,15 +4,14 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from facetrail.batch.job import save_with_table
 from facetrail.demo.clip import write_clip
-from facetrail.formats.openface import write_csv
 from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, REPORT_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.overlay import render
 from facetrail.pipeline import track
 from facetrail.report import write_report
 from facetrail.result import Result
 from facetrail.settings import Progress, Settings, no_progress
-from facetrail.store import save_result
 
 
 class Demo(NamedTuple):
@@ -28,8 +27,7 @@ def run_demo(folder: str | os.PathLike[str], models: Path | None = None, progres
     check_output_folder(Path(folder))
     endings = (".mp4", RESULT_ENDING, CSV_ENDING, OVERLAY_ENDING, REPORT_ENDING)
     clip, stored, table, overlay, report = (Path(folder, f"demo{ending}") for ending in endings)
-    if not (clip.exists() and stored.exists()):  # edits made in an earlier run's result belong to that very clip
+    if not clip.exists():  # edits in an earlier run's result belong to that very clip, and a user's own video stays
         write_clip(clip)
-    result = save_result(track(clip, Settings(models=models), progress), stored)
-    write_csv(result, table)
+    result = save_with_table(track(clip, Settings(models=models), progress), stored, table)
     return Demo(result, stored, table, render(result, overlay, progress=progress), write_report(result, report))

@@ -4,6 +4,7 @@ Two people move, shake, are hidden, leave and return. A folder gets the clip, it
 """
 
 import argparse
+import shlex
 from pathlib import Path
 
 from facetrail.cli.options import add_models_option
@@ -28,4 +29,4 @@ def run(arguments: argparse.Namespace) -> None:
     say(f"Watch:    {demo.overlay}")
     say(f"Report:   {demo.report}")
     say(f"Numbers:  {demo.table}")
-    say(f"Correct:  facetrail review {demo.stored}")
+    say(f"Correct:  facetrail review {shlex.quote(str(demo.stored))}")

@@ -5,12 +5,17 @@ prominent person, and runs forwards and backwards from there.
 """
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facetrail.cli.options import add_models_option, parse_box
-from facetrail.cli.progress import ProgressBar, say
-from facetrail.errors import FacetrailError, InputError, ModelError
+from facetrail.cli.options import (
+    add_fps_option,
+    add_inputs_argument,
+    add_models_option,
+    add_output_folder_option,
+    parse_box,
+)
+from facetrail.cli.progress import ProgressBar, complain, say, say_damage
+from facetrail.errors import FacetrailError, ModelError
 from facetrail.outputs import OVERLAY_ENDING, check_output_folder
 from facetrail.wording import counted
 
@@ -19,23 +24,21 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_inputs_argument(parser)
+    add_output_folder_option(parser)
     add = parser.add_argument
-    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a video, photo, folder of frames or folder of videos")
-    add("-o", "--output", type=Path, default=Path(), metavar="DIR", help="where to write (default: the current folder)")
     add("--overlay", action="store_true", help=f"also write NAME.nose{OVERLAY_ENDING}, with the box drawn on it")
     add("--region", choices=("nose", "face"), default="nose", help="what to follow (default: nose)")
     add("--start", choices=("best", "first"), default="best", help="the frame to start from (default: best)")
     add("--box", type=parse_box, metavar="FRAME,X,Y,W,H", help="follow this box, from a frame counted from 1")
-    add("--fps", type=float, help="the frame rate of a folder of frames (default: 25)")
+    add_fps_option(parser)
     add_models_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from facetrail.batch.plan import make_plan
 
-    entries, failed = make_plan(arguments.inputs, arguments.output).entries, False
-    if arguments.box and len(entries) > 1:
-        raise InputError(f"a box points into one video, but there are {len(entries)} inputs")
+    entries, failed = make_plan(arguments.inputs, arguments.output, boxed=bool(arguments.box)).entries, False
     check_output_folder(arguments.output)
     for entry in entries:
         try:
@@ -43,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         except ModelError:  # it would fail every input
             raise
         except FacetrailError as error:
-            say(f"facetrail: {error}", error=True)
+            complain(str(error))
             failed = True
     return int(failed)
 
@@ -58,8 +61,7 @@ def _follow(entry: "Entry", arguments: argparse.Namespace) -> None:
         trail.write_csv(f"{stem}.csv")
         if arguments.overlay:
             trail.write_overlay(f"{stem}{OVERLAY_ENDING}", progress)
-    if trail.video.damage:
-        say(f"facetrail: {entry.source}: {trail.video.damage}; the frames that decode are kept", error=True)
+    say_damage(entry.source, trail.video.damage)
     frames = counted(len(trail.success), "frame")
     if trail.start_frame is None:
         say(f"{stem}.csv: no {arguments.region} was found in {frames}; --box points at one")

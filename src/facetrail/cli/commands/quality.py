@@ -6,8 +6,14 @@ Write NAME.quality.csv with five measures and a score for each face in each fram
 import argparse
 from pathlib import Path
 
-from facetrail.cli.options import add_models_option, add_span_options, add_video_option, parse_count
-from facetrail.cli.progress import ProgressBar, say
+from facetrail.cli.options import (
+    add_models_option,
+    add_output_folder_option,
+    add_span_options,
+    add_video_option,
+    parse_count,
+)
+from facetrail.cli.progress import ProgressBar, say, say_damage
 from facetrail.errors import InputError
 from facetrail.outputs import RESULT_ENDING, check_output_folder
 from facetrail.settings import Settings
@@ -17,7 +23,7 @@ from facetrail.wording import counted
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", type=Path, metavar="INPUT", help=f"a video, photo or folder of frames, or its {RESULT_ENDING} file")
-    add("-o", "--output", type=Path, default=Path(), metavar="DIR", help="where to write (default: the current folder)")
+    add_output_folder_option(parser)
     add("--best", type=parse_count, default=3, metavar="N", help="pictures for each person (default: 3)")
     add("--whole", action="store_true", help="save whole frames, in place of the heads cut from them")
     add_span_options(parser)
@@ -46,8 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
     stem = arguments.output / (source.name if source.is_dir() else source.stem)
     qualities.write_csv(f"{stem}.quality.csv")
     pictures = qualities.save_best_frames(f"{stem}.best", arguments.best, arguments.whole)
-    if result.video.damage:
-        say(f"facetrail: {source}: {result.video.damage}; the frames that decode are kept", error=True)
+    say_damage(source, result.video.damage)
     people = counted(len(result.people), "person", "people")
     say(f"{stem}.quality.csv: {counted(len(qualities.frames), 'face')} of {people}")
     if pictures:

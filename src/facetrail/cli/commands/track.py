@@ -8,14 +8,21 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
-from facetrail.cli.options import add_models_option, add_span_options, parse_box, parse_count
+from facetrail.cli.options import (
+    add_inputs_argument,
+    add_models_option,
+    add_output_folder_option,
+    add_span_options,
+    parse_box,
+    parse_count,
+)
 from facetrail.settings import STEP_NAMES, Settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_inputs_argument(parser)
+    add_output_folder_option(parser)
     add = parser.add_argument
-    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a video, photo, folder of frames or folder of videos")
-    add("-o", "--output", type=Path, default=Path(), metavar="DIR", help="where to write (default: the current folder)")
     add("--overlay", action="store_true", help="also write NAME.overlay.mp4, the video with the faces drawn on it")
     add_span_options(parser)
     add_models_option(parser)
