@@ -16,6 +16,7 @@ from facetrail.palette import person_colour
 from facetrail.result import Result
 from facetrail.settings import Progress, no_progress
 from facetrail.shape.pose import pose_axes
+from facetrail.threads import one_thread_each
 from facetrail.video.ahead import read_ahead
 from facetrail.video.source import FrameReader
 from facetrail.video.writer import write_video
@@ -32,6 +33,7 @@ def render(
     if path.exists() and path.samefile(footage.path):
         raise OutputError(f"{path}: is the tracked video itself; choose another name for the overlay")
     with (
+        one_thread_each(),
         write_video(path, footage.fps, sound=footage) as writer,
         footage.reader(tracked.timestamps, tracked.first_frame) as reader,
         closing(read_ahead(_drawn_frames(result, reader))) as images,

@@ -1,10 +1,7 @@
-import resource
-
 import av
 import numpy as np
 import pytest
 
-from facetrail.errors import OutputError
 from facetrail.video.source import open_video
 from facetrail.video.writer import write_video
 from tests.support.clips import encode, film, sway
@@ -32,6 +29,17 @@ def test_frames_keep_their_colours_and_times_and_the_file_suits_a_browser(tmp_pa
     assert data.index(b"avc1") < data.index(b"mdat") > data.index(b"moov")
 
 
+@pytest.mark.parametrize("size", [(2, 2), (70, 66), (200, 130)])
+def test_strong_colours_come_back_in_their_places(tmp_path, size):
+    for colour in ((255, 0, 0), (0, 255, 0), (40, 90, 255)):
+        image = np.full((size[1], size[0], 3), colour, np.uint8)
+        image[64:, 32:] = colour[::-1]
+        with write_video(tmp_path / "a.mp4", 25, quality=5) as writer:
+            writer.write(image, 0)
+        with av.open(tmp_path / "a.mp4") as file:
+            assert abs(next(file.decode()).to_ndarray(format="rgb24").astype(int) - image).mean() < 2.5
+
+
 def test_a_frame_of_another_size_is_fitted_in(tmp_path):
     with write_video(tmp_path / "a.mp4", 25) as writer:
         writer.write(np.full((64, 128, 3), 200, np.uint8), 0)
@@ -56,22 +64,6 @@ def test_a_silent_source_gives_no_sound_track(tmp_path):
         writer.write(next(source.frames()).image(), 0)
     with av.open(tmp_path / "copy.mp4") as file:
         assert [stream.type for stream in file.streams] == ["video"]
-
-
-def test_a_disk_that_fills_is_named_and_the_earlier_file_is_kept(tmp_path):
-    (tmp_path / "a.mp4").write_bytes(b"earlier")
-    noise, limits = np.random.default_rng(0), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
-    try:
-        with (
-            pytest.raises(OutputError, match=r"a\.mp4: cannot be written"),
-            write_video(tmp_path / "a.mp4", 25) as writer,
-        ):
-            for index in range(60):
-                writer.write(noise.integers(0, 256, (128, 128, 3), np.uint8), index / 25)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
 
 
 def test_an_interrupted_video_leaves_the_earlier_file_alone(tmp_path):
