@@ -110,6 +110,15 @@ def test_of_a_result_and_its_csv_the_newer_is_scored(tmp_path, older, recall):
     assert evaluate(truth, tmp_path / "ours").scores("ours")["recall"] == recall
 
 
+def test_a_trackers_output_among_the_truth_is_never_taken_for_it(vw300):
+    inside = (vw300 / "ours").rename(vw300 / "300VW/ours")
+    assert evaluate(vw300 / "300VW", inside).videos == ("001", "114", "203", "410")
+    beside = (inside / "203/vid.csv").rename(vw300 / "300VW/203/vid.csv")
+    assert evaluate(vw300 / "300VW/203", {"t": beside}).scores("t")["auc"] == pytest.approx(0.5, abs=1e-3)
+    with pytest.raises(InputError, match=r"either \S+203/annot or \S+203/vid.csv may be the truth"):
+        evaluate(vw300 / "300VW", inside)
+
+
 def test_sparse_truth_says_nothing_of_the_frames_between(tmp_path):
     (truth,) = export(shifted([0, 3]), "pts", tmp_path)
     assert evaluate(truth, {"t": shifted(range(4))}).scores("t")["false_positives"] == 50
@@ -133,8 +142,11 @@ def test_otb_truth_scores_the_box_around_the_points(tmp_path):
     (tmp_path / "otb/David").mkdir(parents=True)
     (tmp_path / "otb/David/groundtruth_rect.txt").write_text("21,51,80,80\n22.25,91,80,80\n")
     write_csv(shifted(range(4)), tmp_path / "ours/David/img.csv")
-    found = evaluate(tmp_path / "otb", tmp_path / "ours").scores("ours")
-    assert (found["precision"], found["intersection_auc"]) == (0.5, 0.75)
+    found = evaluate(tmp_path / "otb", tmp_path / "ours")
+    assert (found.scores("ours")["precision"], found.scores("ours")["intersection_auc"]) == (0.5, 0.75)
+    (tmp_path / "errors.png").write_text("of an earlier evaluation")
+    found.write(tmp_path)
+    assert sorted(path.name for path in tmp_path.glob("*.png")) == ["intersection.png", "precision.png"]
 
 
 @pytest.mark.parametrize(

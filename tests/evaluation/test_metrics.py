@@ -104,6 +104,17 @@ def test_matching_has_the_least_cost_of_all_pairings(true, reported, seed):
     assert costs[np.flatnonzero(found), partners[found]].sum() + 0.5 * (~found).sum() == pytest.approx(best)
 
 
+def test_frames_are_matched_together_as_they_are_alone(monkeypatch):
+    monkeypatch.setattr("facetrail.evaluation.matching._PAIRS", 7)
+    dice = np.random.default_rng(0)
+    true, reported, costs = *np.sort(dice.integers(40, size=(2, 100))), dice.random((100, 100))
+    together = match_faces(true, reported, lambda these, those: costs[these, those], 0.5)
+    for frame in range(40):
+        alone = np.where(true == frame, frame, np.where(true < frame, -1, 99))
+        expected = match_faces(alone, reported, lambda these, those: costs[these, those], 0.5)
+        assert together[true == frame].tolist() == expected[true == frame].tolist()
+
+
 def test_algorithm_2():
     true = np.array([0, 0, 10, 10.0])
     predicted = np.array(

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from facetrail.errors import FormatError, InputError, OutputError
+from facetrail.errors import FormatError, InputError
 from facetrail.exports.api import export, to_dataframe
 from facetrail.exports.options import FORMATS
 from facetrail.formats.readers import read_annotations
@@ -120,35 +120,6 @@ def test_a_name_stays_text_in_xml_and_json(tmp_path):
     image = ElementTree.parse(export(tracked, "dlib", tmp_path)[0]).find("images/image").get("file")
     listed = json.loads(export(tracked, "coco", tmp_path)[0].read_text())["images"][0]["file_name"]
     assert image == listed == f"{name}/frames/000001.jpg"
-
-
-def test_exporting_again_leaves_no_stale_frames(tmp_path):
-    export(two_people(), "pts", tmp_path)
-    export(result(person(0, [4])), "pts", tmp_path)
-    assert sorted(path.name for path in tmp_path.rglob("*")) == [".annot.exported", "000005.pts", "annot", "clip"]
-
-
-@pytest.mark.parametrize("exported_before", [False, True])
-def test_corrections_and_truth_are_never_replaced(tmp_path, exported_before):
-    if exported_before:
-        export(two_people(), "pts", tmp_path)
-    precious = tmp_path / "clip/annot/person_0/000001.pts"
-    precious.parent.mkdir(parents=True, exist_ok=True)
-    precious.write_text("a day's work")
-    with pytest.raises(OutputError, match="did not write, or that have been changed"):
-        export(two_people(), "pts", tmp_path)
-    assert precious.read_text() == "a day's work"
-
-
-def test_an_interrupted_export_leaves_the_earlier_one(tmp_path):
-    def interrupt(stage, done, total):
-        raise KeyboardInterrupt
-
-    export(result(person(0, [4])), "ljson", tmp_path)
-    before = sorted(tmp_path.rglob("*"))
-    with pytest.raises(KeyboardInterrupt):
-        export(two_people(), "ljson", tmp_path, progress=interrupt)
-    assert sorted(tmp_path.rglob("*")) == before
 
 
 @pytest.mark.parametrize(

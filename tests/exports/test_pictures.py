@@ -11,6 +11,7 @@ from facetrail.exports.pictures import crop_windows
 from facetrail.networks.weights import load_weights
 from facetrail.shape.geometry import as_complex, as_points, bounding_box, fit_similarity
 from facetrail.shape.markup import GROUPS
+from facetrail.train import labelled_photos
 from tests.formats.results import person, result
 from tests.support.clips import encode, features, film, hopper, place, sway
 
@@ -57,6 +58,14 @@ def test_each_person_gets_a_video_of_their_own_time(tmp_path, filmed, duo_clip):
         < 6
         < abs(decoded(paths[1])[0] - decoded(paths[0])[9]).mean()
     )
+
+
+@pytest.mark.parametrize("people", [1, 2])
+def test_train_pairs_the_points_of_an_export_with_its_frames(tmp_path, filmed, solo_clip, people):
+    export(filmed(solo_clip.path, *(person(who, [who, 7]) for who in range(people))), "pts", tmp_path, frames=True)
+    pairs = labelled_photos(tmp_path)
+    assert len({labels for _, labels in pairs}) == 2 * people
+    assert all(photo == tmp_path / "solo/frames" / f"{labels.stem}.jpg" for photo, labels in pairs)
 
 
 def test_the_mouth_is_level_and_central_whatever_the_roll_and_the_pixels_shape():

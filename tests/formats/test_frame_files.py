@@ -5,9 +5,13 @@ import pytest
 
 from facetrail.errors import FormatError
 from facetrail.formats.ljson import ljson_text, read_ljson
-from facetrail.formats.pts import pts_text, read_pts, write_pts
+from facetrail.formats.pts import pts_files, read_pts, write_pts
 from facetrail.formats.readers import read_annotations
 from tests.formats.results import face
+
+
+def pts_text(points):
+    return pts_files(points[None])[0].decode()
 
 
 def saved(path, text):
@@ -88,6 +92,21 @@ def test_a_folder_is_numbered_from_1_and_strays_are_passed_over(tmp_path):
     faces = read_annotations(tmp_path)
     assert (faces.frames.tolist(), faces.points[:, 0, 0].tolist()) == ([2, 20], [30, 10])
     assert read_annotations(tmp_path / "000021.pts").frames.tolist() == [20]
+
+
+def test_files_beside_a_persons_subfolder_do_not_hide_it(tmp_path):
+    for name in ("1.pts", "person_1/2.pts"):
+        saved(tmp_path / name, pts_text(face()))
+    faces = read_annotations(tmp_path)
+    assert (faces.frames.tolist(), faces.ids.tolist()) == ([0, 1], [0, 1])
+
+
+def test_a_missing_point_is_written_as_missing(tmp_path):
+    points = face()
+    points[[0, 67]] = np.nan
+    saved(tmp_path / "1.pts", pts_text(points))
+    saved(tmp_path / "2.ljson", ljson_text(points, 3))
+    np.testing.assert_allclose(read_annotations(tmp_path).points, [points, points], atol=6e-4)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import zipfile
 
 import numpy as np
 import pytest
@@ -19,23 +20,15 @@ pytestmark = pytest.mark.filterwarnings("error")
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
 TOKENS = [
     *(b"", b"-1", b"0", b"1e39", b"nan", b"inf", b"9" * 30, b"9" * 5000, b"null", b"true", b"\0", b"\xff", b"\r"),
-    *(
-        b'"',
-        b"'",
-        b",",
-        b";",
-        b"\n",
-        b"[",
-        b"{}",
-        b"<",
-        b"&",
-        b"<image>",
-        b"</track>",
-        b"points",
-        b"box",
-        "²٣".encode(),
-    ),
+    *(b'"', b"'", b",", b";", b"\n", b"[", b"{}", b"<", b"&"),
+    *(b"<image>", b"</track>", b"points", b"box", "²٣".encode()),
 ]
+SAMPLES = {
+    "otb": "57,21,31,45\n58,22,31,43\n",
+    "nose": "frame;success;x;y;w;h\n1;1;57,5;21;31;45\n2;0;;;;\n",
+    "cvat images": f"""<annotations><image name="frame_2"><box xtl="1" ytl="2" xbr="9" ybr="8"/></image>
+        <image name="frame_3"><points points="{";".join(["8,9"] * 68)}"/></image></annotations>""",
+}
 
 
 def mutations(sample):
@@ -69,16 +62,29 @@ def survivors(path, read):
     assert refused
 
 
-@pytest.mark.parametrize("kind", ["csv", "pts", "ljson", "dlib", "cvat", "npz", "otb"])
+@pytest.mark.parametrize("kind", ["csv", "pts", "ljson", "dlib", "cvat", "npz", "grid", *SAMPLES])
 def test_annotations(tmp_path, kind):
-    if kind == "otb":
-        (path := tmp_path / "a.txt").write_text("57,21,31,45\n58,22,31,43\n")
+    if kind in SAMPLES:
+        (path := tmp_path / ("a.xml" if "cvat" in kind else "a.txt")).write_text(SAMPLES[kind])
+    elif kind == "grid":
+        np.savez_compressed(path := tmp_path / "a.npz", points=np.ones((2, 1, 68, 2)), scored=[[1], [0]])
     else:
         path = export(result(person(0, [0, 1], box_only=[1]), frames=3), kind, tmp_path)[0]
     for faces in survivors(path / f"000001.{kind}" if path.is_dir() else path, read_annotations):
         assert faces.points.shape == (len(faces.frames), 68, 2)
         assert not np.isinf(faces.points).any() and not np.isinf(faces.boxes).any()
         assert (np.diff([0, *faces.frames, faces.frame_count]) >= 0).all()
+
+
+def test_the_header_of_an_array_in_a_sound_archive(tmp_path):
+    def read(path):
+        with zipfile.ZipFile(archive := path.with_suffix(".npy.npz"), "w") as file:
+            file.write(path, "points.npy")
+        return read_annotations(archive)
+
+    np.save(tmp_path / "a.npy", np.ones((1, 1, 68, 2), np.uint8))
+    for faces in survivors(tmp_path / "a.npy", read):
+        assert faces.points.shape == (len(faces.frames), 68, 2)
 
 
 @pytest.mark.parametrize("compressed", [False, True])

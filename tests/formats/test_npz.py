@@ -15,15 +15,20 @@ def test_dense_truth_has_a_row_for_each_face_that_is_there(tmp_path):
     assert (faces.points[:, 0, 0].tolist(), faces.scored.tolist()) == ([10, 20, 30], [False, True, False])
 
 
+def test_rows_may_say_which_faces_are_scored(tmp_path):
+    np.savez(tmp_path / "a.npz", points=[face(), face()], frames=[5, 2], ids=[0, 0], scored=[True, False])
+    assert read_annotations(tmp_path / "a.npz").scored.tolist() == [False, True]
+
+
 @pytest.mark.parametrize(
     ("arrays", "cause"),
     [
         ({"marks": [1]}, "no array `points`"),
         ({"points": np.zeros((3, 68, 2))}, r"not numbers of shape \(any, any, 68, 2\)"),
-        ({"points": np.array([{"a": 1}])}, "not a NumPy archive of plain arrays"),
+        ({"points": np.array([{"a": 1}])}, "`points` is object"),
         ({"points": np.full((1, 1, 68, 2), 1e300)}, "a coordinate is beyond"),
         ({"points": np.zeros((1, 68, 2)), "frames": [-1], "ids": [0]}, "before the first frame"),
-        ({"points": np.zeros((10**12, 0, 68, 2))}, "beyond 100,000,000"),
+        ({"points": np.zeros((10**12, 0, 68, 2))}, "more than 5,000,000 places"),
     ],
 )
 def test_a_faulty_archive_gets_its_cause(tmp_path, arrays, cause):

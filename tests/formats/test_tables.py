@@ -88,6 +88,28 @@ def test_a_faulty_table_gets_its_cause(clean, read, change, cause):
         read(change(clean))
 
 
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ('1,"1,010",20,50,60', "line 2: '1,010' may be in thousands"),
+        ("1;1.010;20;50;60", "line 2: '1.010' may be in thousands"),
+        ("1\t1.010\t20\t50\t60", "line 2: '1.010' may be in thousands"),
+        ('21,10,20,50,60\n"2,000",10,20,50,60', "line 3, frame: '2,000' seems to have a thousands separator"),
+        ("2.000;10;20;50;60\n21;10;20;50;60", "line 2, frame: '2.000' seems to have a thousands separator"),
+        ('1,10,20,50,60,"Al\n2,10,20,50,60,Al', "line 3: unexpected end of data"),
+    ],
+)
+def test_what_could_be_read_in_two_ways_is_refused(read, rows, cause):
+    delimiter = next(mark for mark in ";\t," if mark in rows)
+    with pytest.raises(FormatError, match=cause):
+        read(delimiter.join(["frame", *"xywh", "name"]) + f"\n{rows}\n")
+
+
+def test_three_decimals_throughout_are_not_thousands(read):
+    faces = read("frame;x;y;w;h\n2,000;1,010;20,000;50,000;60,000\n")
+    assert (faces.frames.tolist(), faces.boxes[0].tolist()) == ([1], pytest.approx([1.01, 20, 50, 60]))
+
+
 def test_another_encoding_is_named(clean, read):
     with pytest.raises(FormatError, match="not UTF-8"):
         read(clean, encoding="utf-16")

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from facetrail.arrays import Floats
-from facetrail.evaluation.matching import match_faces, partners_of
+from facetrail.evaluation.matching import MISSED, match_faces
 from facetrail.evaluation.measures import Scores, share
-from facetrail.formats.annotations import LARGEST_COORDINATE, Annotations
+from facetrail.formats.annotations import Annotations
+from facetrail.formats.limits import LARGEST_COORDINATE
 from facetrail.shape.geometry import bounding_box, box_centre, box_intersection
 from facetrail.shape.markup import GROUPS
 
@@ -84,10 +85,12 @@ def tally_boxes(truth: Annotations, prediction: Annotations, region: str, frame_
         10 * LARGEST_COORDINATE,
     )
     scored = truth.scored & np.isfinite(true).all(1)
-    paired = partners_of(reported, partners[scored])
+    partners, true = partners[scored], true[scored]
+    paired = np.full_like(true, np.nan)
+    paired[partners != MISSED] = reported[partners[partners != MISSED]]
     return BoxTally(
-        centre_distance(paired, true[scored]),
-        intersection_coefficient(paired, true[scored]),
+        centre_distance(paired, true),
+        intersection_coefficient(paired, true),
         frame_count - len(np.unique(truth.frames)),
         len(np.setdiff1d(frames, truth.frames)),
     )

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from facetrail.arrays import Floats, Integers, Mask
-from facetrail.evaluation.matching import MISSED, match_faces, partners_of
-from facetrail.evaluation.measures import Scores, share
+from facetrail.arrays import Complexes, Floats, Integers, Mask
+from facetrail.evaluation.matching import MISSED, match_faces
+from facetrail.evaluation.measures import Scores, in_blocks, share
 from facetrail.formats.annotations import Annotations
+from facetrail.shape.geometry import as_complex
 from facetrail.shape.markup import POINT_COUNT, eye_span
 
 POINT_SETS = {68: np.arange(POINT_COUNT), 49: np.setdiff1d(np.arange(17, POINT_COUNT), [60, 64])}
@@ -23,7 +24,7 @@ _CURVE_POINTS = 161
 
 def _extent(points: Floats) -> Floats:
     """Width and height of the box around the points that are given."""
-    return np.asarray(np.fmax.reduce(points, -2) - np.fmin.reduce(points, -2))
+    return np.stack([np.fmax.reduce(axis, -1) - np.fmin.reduce(axis, -1) for axis in np.moveaxis(points, -1, 0)], -1)
 
 
 NORMALISERS: dict[str, Callable[[Floats], Floats]] = {
@@ -78,31 +79,42 @@ def tally_landmarks(
     """Compare one video's points in its `frame_count` judged frames."""
     used = POINT_SETS[point_set]
     prediction = prediction.take(prediction.has_points)
-    true, reported, extent = truth.points[:, used], prediction.points[:, used], _extent(truth.points)
-    known = np.isfinite(true[..., 0])
+    true, reported = as_complex(truth.points), as_complex(prediction.points)
+    extent, known = _extent(truth.points), ~np.isnan(true.real)[:, used]
+
+    def offsets(these: Integers, those: Integers) -> Complexes:
+        return np.asarray((reported[those] - true[these])[:, used])
+
+    def distance(these: Integers, those: Integers) -> Floats:
+        return _mean_of_known(abs(offsets(these, those)), known[these])
 
     def cost(these: Integers, those: Integers) -> Floats:
-        distance = _mean_of_known(np.linalg.norm(true[these] - reported[those], axis=-1), known[these])
-        return _divided(distance, extent[these].max(-1))
+        return _divided(distance(these, those), extent[these].max(-1))
+
+    def flicker(before: Integers, after: Integers) -> Floats:
+        """In squared pixels of a face whose box has the area of a 256 px square."""
+        squares = abs(offsets(after, partners[after]) - offsets(before, partners[before])) ** 2
+        return _divided(_mean_of_known(squares, np.isfinite(squares)) * _FLICKER_FACE**2, extent[after].prod(-1))
 
     partners = match_faces(truth.frames, prediction.frames, cost, _SAME_FACE)
-    offsets = partners_of(reported, partners) - true
-    distances = _mean_of_known(np.linalg.norm(offsets, axis=-1), known)
-    lengths = NORMALISERS[normaliser](truth.points)
+    paired, distances = np.flatnonzero(partners != MISSED), np.full(len(partners), np.inf)
+    distances[paired] = in_blocks(distance, paired, partners[paired])
+    lengths = in_blocks(NORMALISERS[normaliser], truth.points)
     scored = truth.scored & known.any(1) & (lengths > 0)
-    errors = np.nan_to_num(_divided(distances, lengths)[scored].astype(np.float64), nan=np.inf, posinf=np.inf)
+    errors = distances[scored] / lengths[scored]
     if truth.photos:  # a photo's other faces are seldom marked
         return LandmarkTally(errors, np.empty(0), 0, 0, 0, 0, 0)
 
     unsure = np.unique(truth.frames[~known.any(1)])  # a face is there, but nobody says where its points are
     false = ~np.isin(np.arange(len(reported)), partners) & ~np.isin(prediction.frames, unsure)
     followed = scored & (distances <= _FOLLOWED * np.linalg.norm(extent, axis=-1)) & (extent.prod(-1) > 0)
-    flickers = _flickers(truth, offsets, extent, followed) if _can_be_followed(truth) else np.empty(0)
+    flickers = in_blocks(flicker, *_neighbours(truth, followed & _can_be_followed(truth))).astype(np.float64)
     identity = (0, 0, 0)
     if _can_be_followed(truth) and _can_be_followed(prediction):
         found = scored & (partners != MISSED)
         true_ids, reported_ids = truth.ids[found], prediction.ids[partners[found]]
         identity = (len(errors), _switches(true_ids, reported_ids), _under_one_id(true_ids, reported_ids))
+    flickers = flickers[np.isfinite(flickers)]
     return LandmarkTally(errors, flickers, frame_count - len(unsure), int(false.sum()), *identity)
 
 
@@ -119,15 +131,12 @@ def _divided(these: Floats, those: Floats) -> Floats:
     return np.asarray(these / np.where(those > 0, those, np.nan))
 
 
-def _flickers(truth: Annotations, offsets: Floats, extent: Floats, followed: Mask) -> Floats:
-    """In squared pixels of a face whose box has the area of a 256 px square."""
-    rows = np.flatnonzero(followed)
-    rows = rows[np.argsort(truth.ids[rows], kind="stable")]
-    neighbours = (np.diff(truth.ids[rows]) == 0) & (np.diff(truth.frames[rows]) == 1)
-    before, after = rows[:-1][neighbours], rows[1:][neighbours]
-    squares = ((offsets[after] - offsets[before]) ** 2).sum(-1)
-    flickers = _mean_of_known(squares, np.isfinite(squares)) * _FLICKER_FACE**2 / extent[after].prod(-1)
-    return np.asarray(flickers[np.isfinite(flickers)], np.float64)
+def _neighbours(faces: Annotations, chosen: Mask) -> tuple[Integers, Integers]:
+    """Of the chosen rows, those that show one person in one frame and in the next."""
+    rows = np.flatnonzero(chosen)
+    rows = rows[np.argsort(faces.ids[rows], kind="stable")]
+    next_frame = (np.diff(faces.ids[rows]) == 0) & (np.diff(faces.frames[rows]) == 1)
+    return rows[:-1][next_frame], rows[1:][next_frame]
 
 
 def _switches(true_ids: Integers, reported_ids: Integers) -> int:

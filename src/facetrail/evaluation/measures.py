@@ -1,10 +1,14 @@
 """What the scores of landmarks and of boxes have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any, TypeVar
 
 import numpy as np
+
+from facetrail.arrays import Floats
+
+_BLOCK = 1024
 
 Tally = TypeVar("Tally")
 Scores = dict[str, float | int | None]
@@ -17,6 +21,12 @@ def pooled(tallies: Sequence[Tally]) -> Tally:
     parts = ([getattr(tally, field.name) for tally in tallies] for field in fields(kind))
     joined: Tally = kind(*(np.concatenate(part) if isinstance(part[0], np.ndarray) else sum(part) for part in parts))
     return joined
+
+
+def in_blocks(measure: Callable[..., Floats], *arrays: Floats) -> Floats:
+    """`measure` of the arrays, taken a few rows at a time, so that what it makes on the way stays small."""
+    starts = range(0, max(len(arrays[0]), 1), _BLOCK)
+    return np.concatenate([measure(*(array[start : start + _BLOCK] for array in arrays)) for start in starts])
 
 
 def share(amount: float, total: float) -> float | None:

@@ -2,20 +2,19 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from facetrail.evaluation.boxes import COEFFICIENTS, DISTANCES, PRECISE_WITHIN, BoxTally
 from facetrail.evaluation.landmarks import LandmarkTally, error_levels
+from facetrail.evaluation.markdown import markdown_table, plain_text
 from facetrail.evaluation.measures import Scores
 from facetrail.evaluation.options import EvaluationOptions
-from facetrail.files import whole_file
-from facetrail.formats.cells import valid_unicode
+from facetrail.files import whole_file, writing
 
 _NORMALISER_NAMES = {"eyes": "outer eye corners", "size": "face size", "diagonal": "box diagonal"}
-_PERCENTAGES = ("median_error", "failure_rate", "recall", "one_id", "precision", "reported", "reported_when_absent")
 _LISTED_VIDEOS = 5
 _OVERLAP_AXIS = "Intersection coefficient exceeded [area]"
 
@@ -64,13 +63,13 @@ class Evaluation:
             for name, tracker in trackers
         ]
         title = f"Landmarks: {options.points} points, errors over the {_NORMALISER_NAMES[options.normaliser]}"
-        parts = [_table(f"{title}, up to {options.threshold:g}", landmarks)] if landmarks else []
+        parts = [markdown_table(f"{title}, up to {options.threshold:g}", landmarks)] if landmarks else []
         notes = [f"{self.excluded_frames} excluded frames were left out."] if self.excluded_frames else []
         for name, tracker in trackers:
             if tracker.missing:
                 some = ", ".join(tracker.missing[:_LISTED_VIDEOS]) + ", ..." * (len(tracker.missing) > _LISTED_VIDEOS)
                 notes.append(f"{name} lacks {len(tracker.missing)} of {len(self.videos)} videos, all missed: {some}")
-        return "\n\n".join([*parts, _table("Boxes", boxes), *map(_plain, notes)])
+        return "\n\n".join([*parts, markdown_table("Boxes", boxes), *map(plain_text, notes)])
 
     def as_dict(self) -> dict[str, Any]:
         """All figures and curves, as they are in `scores.json`."""
@@ -117,6 +116,9 @@ class Evaluation:
                 }
                 plot_curves(folder / file, axis, levels, panels)
                 written.append(folder / file)
+            else:
+                with writing(folder / file):  # an earlier evaluation's plot would pass for this one's
+                    (folder / file).unlink(missing_ok=True)
         return written
 
     def _by_group(self, tracker: Tracker) -> dict[str, Any]:
@@ -139,30 +141,3 @@ class Evaluation:
         for video, tally in tracker.video_landmarks.items():
             videos[video]["landmarks"] = tally.scores(self.options.threshold)
         return videos
-
-
-def _table(title: str, rows: Sequence[tuple[tuple[str, str], Scores]]) -> str:
-    """Markdown that also lines up in a terminal."""
-    header = ["videos", "tracker", *(name.replace("_", " ") + " %" * (name in _PERCENTAGES) for name in rows[0][1])]
-    cells = [[*map(_plain, labels), *(_figure(*item) for item in scores.items())] for labels, scores in rows]
-    widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
-    rule = ["-" * width if column < 2 else "-" * (width - 1) + ":" for column, width in enumerate(widths)]
-    aligns = [str.ljust] * 2 + [str.rjust] * (len(widths) - 2)
-    lines = [
-        "| " + " | ".join(align(cell, width) for align, cell, width in zip(aligns, row, widths, strict=True)) + " |"
-        for row in (header, rule, *cells)
-    ]
-    return "\n".join([title, "", *lines])
-
-
-def _plain(name: str) -> str:
-    """A name that stays text in its cell."""
-    return " ".join(valid_unicode(name).split()).replace("|", r"\|").replace("<", r"\<").replace("[", r"\[")
-
-
-def _figure(name: str, value: float | None) -> str:
-    if value is None:
-        return "-"
-    if isinstance(value, int):
-        return str(value)
-    return f"{100 * value:.2f}" if name in _PERCENTAGES else f"{value:.{3 if name.endswith('auc') else 2}f}"

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from itertools import cycle
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -16,14 +16,14 @@ from facetrail.evaluation.landmarks import LandmarkTally, tally_landmarks
 from facetrail.evaluation.measures import pooled
 from facetrail.evaluation.options import EvaluationOptions
 from facetrail.evaluation.scores import Evaluation, Tracker
+from facetrail.evaluation.truth import exclusion_files, true_videos, video_groups
 from facetrail.evaluation.videos import Source, find_videos, own_name, result_source
 from facetrail.formats.annotations import Annotations, checked_annotations
-from facetrail.formats.vw300 import CATEGORIES, read_excluded_frames
+from facetrail.formats.vw300 import read_excluded_frames
 from facetrail.result import Result
 from facetrail.settings import Progress, no_progress
 
 Prediction = Result | str | os.PathLike[str]
-_NOT_VIDEOS = ("readme", "license", "licence", "summary")
 
 
 def evaluate(
@@ -40,11 +40,11 @@ def evaluate(
     chosen, truth, named = EvaluationOptions(**options), Path(truth), _named(predictions)
     if len(chosen.regions) not in (0, 1, len(named)):
         raise InputError(f"region is given {len(chosen.regions)} times; give it once, or once for each prediction")
-    regions = list(chosen.regions or [""]) * (len(named) if len(chosen.regions) < 2 else 1)
-    videos = _true_videos(truth, chosen.category)
-    groups = _groups(list(videos), chosen.groups)
-    excluded = _exclusion_files(truth, chosen.excluded)
-    runs = {name: _Run.find(named[name], list(videos), region) for name, region in zip(named, regions, strict=True)}
+    regions = cycle(chosen.regions or [""])
+    videos = true_videos(truth, chosen.category, [Path(one) for one in named.values() if not isinstance(one, Result)])
+    groups = video_groups(list(videos), chosen.groups)
+    excluded = exclusion_files(truth, chosen.excluded)
+    runs = {name: _Run.find(named[name], list(videos), region) for name, region in zip(named, regions, strict=False)}
     left_out = {}
     for done, (video, source) in enumerate(videos.items(), 1):
         lists = excluded.get(PurePosixPath(video).name)
@@ -129,44 +129,3 @@ def _named(predictions: Prediction | Sequence[Prediction] | Mapping[str, Predict
     if not predictions:
         raise InputError("there is no prediction to score")
     return predictions
-
-
-def _true_videos(truth: Path, category: str | None) -> dict[str, Source]:
-    found = find_videos(truth)
-    videos = {
-        name or own_name(truth): source
-        for name, source in found.items()
-        if PurePosixPath(name).name.lower() not in _NOT_VIDEOS
-    }
-    if category:
-        wanted = set(CATEGORIES.values()) if category == "test" else {category}
-        videos = {name: source for name, source in videos.items() if CATEGORIES.get(PurePosixPath(name).name) in wanted}
-    if not videos:
-        raise InputError(f"{truth}: it has no annotations" + (f" of 300-VW's category {category}" if category else ""))
-    return videos
-
-
-def _groups(videos: Sequence[str], patterns: Sequence[str]) -> dict[str, Sequence[str]]:
-    groups: dict[str, Sequence[str]] = {"all": videos}
-    names = [PurePosixPath(video).name for video in videos]
-    if len(videos) > 1 and all(len(name) == 3 and name.isdecimal() for name in names):
-        for category in sorted({CATEGORIES[name] for name in names if name in CATEGORIES}):
-            members = [video for video, name in zip(videos, names, strict=True) if CATEGORIES.get(name) == category]
-            groups[f"category {category}"] = members
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        groups[pattern] = [video for video in videos if fnmatchcase(video, pattern)]
-        if not groups[pattern]:
-            raise InputError(f"no video's name matches the group {pattern!r}; one of them is {videos[0]}")
-    return groups
-
-
-def _exclusion_files(truth: Path, folder: str | os.PathLike[str] | None) -> dict[str, Path]:
-    """300-VW's `ID.mat` files by id: below `folder` or, by default, below the truth and beside it."""
-    if folder is None:
-        name = own_name(truth)
-        near = [place / f"{name}.mat" for place in truth.absolute().parents[:2]]
-        found = [*filter(Path.is_file, near), *truth.rglob("*.mat")]
-        return {path.stem: path for path in found if len(path.stem) == 3 and path.stem.isdecimal()}
-    if not (files := {path.stem: path for path in Path(folder).rglob("*.mat")}):
-        raise InputError(f"{folder}: it has no ID.mat files that list excluded frames")
-    return files

@@ -1,41 +1,32 @@
 """Finding the videos that a file or a tree of folders describes, under names that truth and predictions share."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from facetrail.edits.faces import NO_FACES
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import Annotations, checked_annotations
-from facetrail.formats.folders import FRAME_SUFFIXES, LJSON_FOLDER, PTS_FOLDER, entries, frame_files
+from facetrail.formats.folders import LJSON_FOLDER, PTS_FOLDER, stem_of
+from facetrail.formats.frame_files import FRAME_SUFFIXES, entries, frame_files
+from facetrail.formats.limits import DEEPEST_FOLDER
 from facetrail.formats.readers import read_annotations
-from facetrail.formats.rows import row_blocks
 from facetrail.formats.text import is_whole_number
 from facetrail.outputs import CSV_ENDING, RESULT_ENDING
 from facetrail.result import Result
 from facetrail.store import load_result
 
 _NOSE = ".nose.csv"
+_TRACKED = (RESULT_ENDING, CSV_ENDING)
 # Where a video is there in several forms, the first of these is read. "" is a folder with a file for each frame.
-_ENDINGS = (
-    RESULT_ENDING,
-    CSV_ENDING,
-    ".npz",
-    "",
-    *FRAME_SUFFIXES,
-    ".cvat.xml",
-    ".dlib.xml",
-    ".xml",
-    ".tsv",
-    ".txt",
-    _NOSE,
-)
+_ENDINGS = (*_TRACKED, ".npz", "", *FRAME_SUFFIXES, ".cvat.xml", ".dlib.xml", ".xml", ".tsv", ".txt", _NOSE)
 # 300-VW and OTB name a video by its folder, and give every video's files the same names.
 _UNNAMED = (PTS_FOLDER, LJSON_FOLDER, "vid", "img", "groundtruth_rect", "groundtruth")
-_DEEPEST = 16
 
 
 @dataclass(frozen=True)
@@ -44,22 +35,24 @@ class Source:
 
     path: Path
     read: Callable[[], Annotations]
+    rival: Path | None = None
+    """If this is a result or its CSV: annotations of another kind that the same video has."""
 
     @property
     def is_nose(self) -> bool:
         return _ending(self.path) == _NOSE
 
 
-def find_videos(path: Path, nose_first: bool = False) -> dict[str, Source]:
-    """What is at or below `path`, by name. If `path` itself is one video, its name is empty."""
+def find_videos(path: Path, nose_first: bool = False, without: Sequence[Path] = ()) -> dict[str, Source]:
+    """What is at or below `path`, by name, `without` some parts. If it is itself one video, the name is empty."""
     if not path.is_dir():
         return _in_file(path)
     candidates = defaultdict(list)
-    for found in _walk(path, 0):
+    for found in _walk(path, 0, {os.path.realpath(part) for part in without}):
         ending = _ending(found)
         relative = found.relative_to(path).as_posix()
         candidates[_video_name(relative[: len(relative) - len(ending)])].append(found)
-    return {name: _source(min(found, key=partial(_rank, nose_first))) for name, found in sorted(candidates.items())}
+    return {name: _chosen(found, nose_first) for name, found in sorted(candidates.items())}
 
 
 def own_name(path: Path) -> str:
@@ -72,10 +65,16 @@ def result_source(result: Result) -> Source:
     return Source(result.video.path, partial(_annotations_of, result))
 
 
+def _chosen(forms: Sequence[Path], nose_first: bool) -> Source:
+    best = min(forms, key=partial(_rank, nose_first))
+    rivals = [form for form in forms if _ending(best) in _TRACKED and _ending(form) not in (*_TRACKED, _NOSE)]
+    return replace(_source(best), rival=rivals[0] if rivals else None)
+
+
 def _rank(nose_first: bool, path: Path) -> tuple[int, float]:
     """Of a result and its CSV the newer comes first, since either may have been corrected."""
     ending = _ending(path)
-    if ending in (RESULT_ENDING, CSV_ENDING) and path.exists():
+    if ending in _TRACKED and path.exists():
         return 0, -path.stat().st_mtime
     return -1 if nose_first and ending == _NOSE else _ENDINGS.index(ending), 0
 
@@ -101,24 +100,28 @@ def _source(path: Path) -> Source:
 
 
 def _annotations_of(result: Result) -> Annotations:
-    blocks = [(rows.frames, rows.ids, rows.points, rows.boxes) for rows in row_blocks(result)]
-    frames, ids, points, boxes = map(np.concatenate, zip(*blocks, strict=True))
-    return checked_annotations(result.video.path, frames, ids, points, boxes)
+    people = (NO_FACES, *result.people)
+    ids = np.repeat([person.id for person in people], [len(person.frames) for person in people])
+    frames, points, boxes = (
+        np.concatenate([getattr(one, name) for one in people]) for name in ("frames", "points", "boxes")
+    )
+    return checked_annotations(result.video.path, frames, ids, points, boxes, frame_count=result.video.frames.stop)
 
 
-def _walk(folder: Path, depth: int) -> Iterator[Path]:
+def _walk(folder: Path, depth: int, without: Container[str]) -> Iterator[Path]:
     """The annotation files below a folder, and the folders that have one for each frame."""
-    if depth > _DEEPEST:
-        raise FormatError(f"{folder}: folders are nested more than {_DEEPEST} deep; does a link point back up?")
+    if depth > DEEPEST_FOLDER:
+        raise FormatError(f"{folder}: folders are nested more than {DEEPEST_FOLDER} deep; does a link point back up?")
     listed = entries(folder)
-    has_own_folder = any(entry.name in (PTS_FOLDER, LJSON_FOLDER) for entry in listed)
-    if not has_own_folder and any(is_whole_number(file.stem) for file, _ in frame_files(folder)[:1]):
+    has_own_folder = PTS_FOLDER in listed or LJSON_FOLDER in listed
+    if not has_own_folder and any(is_whole_number(stem_of(file.name)) for file in frame_files(folder)[:1]):
         yield folder
         return
-    for entry in listed:
+    for entry in map(folder.joinpath, listed):
         if entry.is_dir():
-            yield from _walk(entry, depth + 1)
-        elif _ending(entry):
+            if os.path.realpath(entry) not in without:
+                yield from _walk(entry, depth + 1, without)
+        elif _ending(entry) and os.path.realpath(entry) not in without:
             yield entry
 
 

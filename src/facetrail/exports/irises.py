@@ -1,11 +1,13 @@
 """Iris centres. A result does not store them, so the mesh network looks at each face again."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 
 from facetrail.arrays import Floats
 from facetrail.generic.mesh import MeshNetwork, mesh_window
+from facetrail.networks.cache import load_google_networks
 from facetrail.result import Result
 from facetrail.settings import Progress
 from facetrail.shape.markup import GROUPS, eye_span
@@ -16,10 +18,10 @@ _EYES = np.array([GROUPS["right_eye"], GROUPS["left_eye"]])
 _FARTHEST_FROM_EYE = 0.2  # in eye spans; an eye is about 0.3 wide
 
 
-def find_irises(result: Result, video: Video, network: MeshNetwork, progress: Progress) -> dict[int, Floats]:
+def find_irises(result: Result, video: Video, models: str | Path | None, progress: Progress) -> dict[int, Floats]:
     """For each person's id, (n, 2, 2) centres with the right eye first; NaN where the network does not see one."""
     irises = {person.id: np.full((len(person.frames), 2, 2), np.nan, np.float32) for person in result.people}
-    faces = defaultdict(list)
+    network, faces = MeshNetwork(load_google_networks(models)), defaultdict(list)
     for person in result.people:
         for row in np.flatnonzero(person.has_points).tolist():
             faces[int(person.frames[row])].append((person, row))

@@ -1,40 +1,44 @@
-"""One export: which files it writes, and where."""
+"""One export: which files it writes, and where.
+
+What reads the video is imported only when it is needed: that takes longer than most exports do.
+"""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from facetrail.arrays import Floats
-from facetrail.edits.faces import blank_faces
+from facetrail.edits.faces import NO_FACES
 from facetrail.errors import FormatError
-from facetrail.exports.folder import whole_folder
-from facetrail.exports.irises import find_irises
 from facetrail.exports.options import CROP_SIZES, ExportOptions
-from facetrail.exports.pictures import write_crops, write_frames
-from facetrail.footage import open_footage
+from facetrail.exports.stage import Stage, staging
 from facetrail.formats.coco import write_coco
 from facetrail.formats.cvat_writer import write_cvat, write_cvat_labels
-from facetrail.formats.folders import LJSON_FOLDER, PTS_FOLDER, FrameImages, frame_stem, person_folder
-from facetrail.formats.imglab import write_imglab
+from facetrail.formats.folders import FRAMES_FOLDER, LJSON_FOLDER, PTS_FOLDER, FrameImages, person_folder
+from facetrail.formats.frame_files import Contents, write_frame_files
+from facetrail.formats.imglab import IMGLAB_BEGINNING, write_imglab
 from facetrail.formats.lip_reading import write_pickle
-from facetrail.formats.ljson import ljson_text
-from facetrail.formats.mot import write_mot
-from facetrail.formats.npz import write_npz
+from facetrail.formats.ljson import ljson_files
+from facetrail.formats.mot import MOT_BEGINNING, write_mot
+from facetrail.formats.npz import NPZ_BEGINNING, write_npz
 from facetrail.formats.openface import Extras, write_csv
-from facetrail.formats.pts import pts_text
-from facetrail.generic.mesh import MeshNetwork
-from facetrail.networks.cache import load_google_networks
+from facetrail.formats.pts import pts_files
+from facetrail.outputs import CSV_ENDING
 from facetrail.result import Person, Result
 from facetrail.settings import Progress
 from facetrail.store import load_result
-from facetrail.video.source import Video
+
+if TYPE_CHECKING:
+    from facetrail.video.source import Video
 
 _NOT_TEXT = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+LEAST_BYTES_A_FACE = {
+    "csv": 850, "pts": 840, "ljson": 1800, "dlib": 2300, "cvat": 5900,
+    "coco": 1050, "mot": 40, "pickle": 544, "npz": 880, "crops": 0,
+}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,81 +59,91 @@ class Job:
         return cls(result, name, options, progress)
 
     def write(self, folder: Path) -> list[Path]:
-        images = FrameImages(f"{self.name}/frames", f".{self.options.image_format}")
-        if self.options.format in ("dlib", "coco") and _NOT_TEXT.search(self.name):
+        options = self.options
+        images = FrameImages(f"{self.name}/{FRAMES_FOLDER}", f".{options.image_format}")
+        if options.format in ("dlib", "coco") and _NOT_TEXT.search(self.name):
             raise FormatError(f"{self.name!r} cannot be the name of an image folder in XML or JSON; rename the result")
-        video = self._video if self.options.frames else None  # a lost video stops the export before it begins
-        written = self._write_format(folder, images)
-        if video:
-            write_frames(self.result.video, video, folder / images.folder, images.suffix, self.progress)
-            written.append(folder / images.folder)
-        return written
+        video = self._video if options.frames else None  # a lost video stops the export before it begins
+        with staging(folder, self._face_count * LEAST_BYTES_A_FACE[options.format]) as stage:
+            frames = stage.folder(images.folder) if video else None
+            written = self._write_format(stage, images)
+            if video and frames:
+                from facetrail.exports.pictures import write_frames
+
+                write_frames(self.result.video, video, frames, images.suffix, self.progress)
+                written.append(frames)
+        return [stage.final(path) for path in written]
 
     def extras(self) -> Extras:
         irises = None
         if self.options.irises:
-            video = self._video
-            network = MeshNetwork(load_google_networks(self.options.models))
-            irises = find_irises(self.result, video, network, self.progress)
+            from facetrail.exports.irises import find_irises
+
+            irises = find_irises(self.result, self._video, self.options.models, self.progress)
         return Extras(self.options.point_confidence, self.options.points_3d, irises)
 
     @cached_property
-    def _video(self) -> Video:
+    def _video(self) -> "Video":
+        from facetrail.footage import open_footage
+
         return open_footage(self.result, self.options.video)
 
-    def _write_format(self, folder: Path, images: FrameImages) -> list[Path]:
+    @cached_property
+    def _face_count(self) -> int:
+        return sum(int(person.has_points.sum()) for person in self.result.people)
+
+    def _write_format(self, stage: Stage, images: FrameImages) -> list[Path]:
         result, name, options = self.result, self.name, self.options
         match options.format:
             case "csv":
-                write_csv(result, path := folder / f"{name}.csv", self.extras())
+                write_csv(result, path := stage.file(name + CSV_ENDING), self.extras())
             case "pts":
-                self._write_frame_files(path := folder / name / PTS_FOLDER, ".pts", pts_text)
+                self._write_frame_files(path := stage.folder(f"{name}/{PTS_FOLDER}"), ".pts", pts_files)
             case "ljson":
-                text = partial(ljson_text, version=options.ljson_version)
-                self._write_frame_files(path := folder / name / LJSON_FOLDER, ".ljson", text)
+                contents = partial(ljson_files, version=options.ljson_version)
+                self._write_frame_files(path := stage.folder(f"{name}/{LJSON_FOLDER}"), ".ljson", contents)
             case "dlib":
-                write_imglab(result, path := folder / f"{name}.dlib.xml", images)
+                write_imglab(result, path := stage.file(f"{name}.dlib.xml", IMGLAB_BEGINNING), images)
             case "coco":
-                write_coco(result, path := folder / f"{name}.coco.json", images)
+                write_coco(result, path := stage.file(f"{name}.coco.json"), images)
             case "mot":
-                write_mot(result, path := folder / f"{name}.txt")
+                write_mot(result, path := stage.file(f"{name}.txt", MOT_BEGINNING))
             case "npz":
-                write_npz(result, path := folder / f"{name}.npz")
+                write_npz(result, path := stage.file(f"{name}.npz", NPZ_BEGINNING))
             case "cvat":
-                write_cvat(result, path := folder / f"{name}.cvat.xml")
-                write_cvat_labels(labels := folder / f"{name}.cvat-labels.json")
+                write_cvat_labels(labels := stage.file(f"{name}.cvat-labels.json"))
+                write_cvat(result, path := stage.file(f"{name}.cvat.xml"))
                 return [path, labels]
             case "pickle":
-                return self._write_pickles(folder)
+                return self._write_pickles(stage)
             case _:
-                return self._write_crops(folder)
+                return self._write_crops(stage)
         return [path]
 
-    def _own_folders(self, folder: Path) -> Sequence[tuple[Person, Path]]:
-        """Where each person with points goes in a format that holds one face."""
+    def _own_folders(self) -> Sequence[tuple[Person, Path]]:
+        """The subfolder of each person with points, in a format that holds one face."""
         people = [person for person in self.result.people if person.has_points.any()]
-        return [(person, folder / person_folder(person.id) if len(people) > 1 else folder) for person in people]
+        return [(person, Path(person_folder(person.id) if len(people) > 1 else "")) for person in people]
 
-    def _write_frame_files(self, folder: Path, suffix: str, text: Callable[[Floats], str]) -> None:
-        done, total = 0, sum(int(person.has_points.sum()) for person in self.result.people)
-        with whole_folder(folder) as draft:
-            for person, own in self._own_folders(draft):
-                own.mkdir(exist_ok=True)
-                for row in np.flatnonzero(person.has_points):
-                    (own / (frame_stem(person.frames[row]) + suffix)).write_bytes(text(person.points[row]).encode())
-                    done += 1
-                    self.progress("files", done, total)
+    def _write_frame_files(self, folder: Path, suffix: str, contents: Contents) -> None:
+        done = 0
+        for person, own in self._own_folders():
+            for count in write_frame_files(person, folder / own, suffix, contents):
+                self.progress("files", done := done + count, self._face_count)
 
-    def _write_pickles(self, folder: Path) -> list[Path]:
+    def _write_pickles(self, stage: Stage) -> list[Path]:
         # With nobody in the video, a pipeline still expects its list of None.
-        places = self._own_folders(folder) or [(blank_faces(np.empty(0, np.int64)), folder)]
-        for person, own in places:
-            write_pickle(person, self.result.video.frames.stop, own / f"{self.name}.pkl")
-        return [own / f"{self.name}.pkl" for _, own in places]
+        places = self._own_folders() or [(NO_FACES, Path())]
+        targets = [(person, stage.file(own / f"{self.name}.pkl")) for person, own in places]
+        for person, path in targets:
+            write_pickle(person, self.result.video.frames.stop, path)
+        return [path for _, path in targets]
 
-    def _write_crops(self, folder: Path) -> list[Path]:
+    def _write_crops(self, stage: Stage) -> list[Path]:
+        from facetrail.exports.pictures import write_crops
+
         region = self.options.region
-        targets = [(person, own / f"{self.name}.{region}.mp4") for person, own in self._own_folders(folder)]
+        targets = [(person, stage.file(own / f"{self.name}.{region}.mp4")) for person, own in self._own_folders()]
         if not targets:
             raise FormatError(f"{self.result.video.path}: nobody has landmarks, so there is nothing to crop")
         size = self.options.size or CROP_SIZES[region]

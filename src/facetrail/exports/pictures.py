@@ -1,5 +1,6 @@
 """The exports that need the video: its frames as images, and stabilised crops."""
 
+import io
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,7 +9,6 @@ import numpy as np
 from PIL import Image
 
 from facetrail.arrays import Complexes, Integers
-from facetrail.exports.folder import whole_folder
 from facetrail.formats.folders import frame_stem
 from facetrail.networks.weights import load_weights
 from facetrail.result import Person, VideoInfo
@@ -28,11 +28,13 @@ _QUALITY = 16
 
 def write_frames(tracked: VideoInfo, video: Video, folder: Path, suffix: str, progress: Progress) -> None:
     """Every tracked frame, upright and on the pixel grid that the points refer to."""
-    with whole_folder(folder) as draft, video.reader(tracked.timestamps, tracked.first_frame) as reader:
+    kind = "PNG" if suffix == ".png" else "JPEG"
+    with video.reader(tracked.timestamps, tracked.first_frame) as reader:
         for done, frame in enumerate(reader.read(tracked.frames.start, tracked.frames.stop), 1):
-            Image.fromarray(frame.image()).save(
-                draft / (frame_stem(frame.index) + suffix), quality=95, compress_level=1
-            )
+            # Pillow, given a file, does not notice when a full disk takes only a part of what it writes.
+            content = io.BytesIO()
+            Image.fromarray(frame.image()).save(content, kind, quality=95, compress_level=1)
+            (folder / (frame_stem(frame.index) + suffix)).write_bytes(content.getbuffer())
             progress("frames", done, len(tracked.frames))
 
 

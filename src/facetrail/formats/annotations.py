@@ -2,8 +2,9 @@
 
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,8 @@ from numpy.typing import ArrayLike
 
 from facetrail.arrays import Floats, Integers, Mask
 from facetrail.errors import FormatError
+from facetrail.formats.limits import LARGEST_COORDINATE, LAST_FRAME, MOST_FACES_A_FRAME, check_count
 from facetrail.shape.markup import POINT_COUNT
-
-MOST_FACES = 5_000_000
-MOST_FACES_A_FRAME = 1000
-LAST_FRAME = 100_000_000
-LARGEST_COORDINATE = 1e6
 
 NO_POINTS = np.full((POINT_COUNT, 2), np.nan, np.float32)
 NO_BOX = (math.nan,) * 4
@@ -43,13 +40,15 @@ class Annotations:
     photos: tuple[str, ...] = ()
     """If the faces are in separate photos and not in a video, their names; `frames` then counts these."""
 
-    @property
+    @cached_property
     def has_points(self) -> Mask:
         """(n,) True where at least one point is given."""
         return np.asarray(np.isfinite(self.points[..., 0]).any(1))
 
     def take(self, rows: Integers | Mask | slice) -> "Annotations":
         """The same file with only these rows."""
+        if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
+            return self
         names = ("frames", "ids", "points", "boxes", "scored")
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
@@ -68,40 +67,44 @@ def checked_annotations(
     scored: Mask | None = None,
     frame_count: int = 0,
 ) -> Annotations:
-    """Put a reader's rows in order, drop those that mark nothing, and refuse values that no video can have."""
+    """Put a reader's rows in order, drop those that mark nothing, and refuse values that no video can have.
+
+    The arrays become the result's own, and may be changed.
+    """
     frames, ids = np.asarray(frames, np.int64), np.asarray(ids, np.int64)
-    check_face_count(path, len(frames))
-    points = np.broadcast_to(NO_POINTS, (len(frames), *NO_POINTS.shape)) if points is None else points
-    boxes = np.full((len(frames), 4), np.nan) if boxes is None else boxes
-    for values in (points, boxes):
-        if np.fmax.reduce(abs(values), None, initial=0) > LARGEST_COORDINATE:
-            raise FormatError(f"{path}: a coordinate is beyond {LARGEST_COORDINATE:,.0f} pixels")
+    check_count(path, len(frames), "faces")
     frame_count = max(frame_count, int(frames.max(initial=-1)) + 1)
     if frames.min(initial=0) < 0 or frame_count > LAST_FRAME:
         raise FormatError(f"{path}: a frame number is before the first frame or beyond {LAST_FRAME:,}")
-    has_point = np.asarray(np.isfinite(points).all(2))
-    has_box = np.asarray(np.isfinite(boxes).all(1) & (boxes[:, 2:] > 0).all(1))
+    boxes = _in_pixels(path, np.full((len(frames), 4), np.nan) if boxes is None else boxes)
+    marks = np.asarray(np.isfinite(boxes).all(1) & (boxes[:, 2:] > 0).all(1))
+    boxes[~marks] = np.nan
+    if points is not None:
+        points = _in_pixels(path, points)
+        missing = np.isnan(points[..., 0]) | np.isnan(points[..., 1])
+        points[missing] = np.nan
+        marks |= ~missing.all(1)
     order = np.lexsort((ids, frames))
-    order = order[(has_point.any(1) | has_box)[order]]
-    marked = Annotations(
-        frames[order],
-        ids[order],
-        points[order].astype(np.float32, copy=False),
-        boxes[order].astype(np.float32, copy=False),
-        np.ones(len(order), bool) if scored is None else scored[order],
-        frame_count,
-    )
-    marked.points[~has_point[order]] = marked.boxes[~has_box[order]] = np.nan
-    if (marked.frames[MOST_FACES_A_FRAME:] == marked.frames[:-MOST_FACES_A_FRAME]).any():
+    order = order[marks[order]]
+    _check_frames(path, frames[order], ids[order])
+    rows = slice(None) if np.array_equal(order, np.arange(len(frames))) else order
+    points = np.broadcast_to(NO_POINTS, (len(order), *NO_POINTS.shape)) if points is None else points[rows]
+    scored = np.ones(len(order), bool) if scored is None else scored[rows]
+    return Annotations(frames[rows], ids[rows], points, boxes[rows], scored, frame_count)
+
+
+def _in_pixels(path: Path, values: Floats) -> Floats:
+    extremes = (extreme.reduce(values, None, initial=0) for extreme in (np.fmin, np.fmax))
+    if max(abs(float(value)) for value in extremes) > LARGEST_COORDINATE:
+        raise FormatError(f"{path}: a coordinate is beyond {LARGEST_COORDINATE:,.0f} pixels")
+    return np.ascontiguousarray(values, np.float32)
+
+
+def _check_frames(path: Path, frames: Integers, ids: Integers) -> None:
+    if (frames[MOST_FACES_A_FRAME:] == frames[:-MOST_FACES_A_FRAME]).any():
         raise FormatError(f"{path}: a frame has more than {MOST_FACES_A_FRAME:,} faces")
-    for row in np.flatnonzero((np.diff(marked.frames) == 0) & (np.diff(marked.ids) == 0))[:1]:
-        raise FormatError(f"{path}: face {marked.ids[row]} is twice in frame {marked.frames[row] + 1} (counted from 1)")
-    return marked
-
-
-def check_face_count(path: Path, count: int) -> None:
-    if count > MOST_FACES:
-        raise FormatError(f"{path}: it has more than {MOST_FACES:,} faces")
+    for row in np.flatnonzero((np.diff(frames) == 0) & (np.diff(ids) == 0))[:1]:
+        raise FormatError(f"{path}: face {ids[row]} is twice in frame {frames[row] + 1} (counted from 1)")
 
 
 class Collector:
@@ -109,23 +112,38 @@ class Collector:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._keys, self._values = array("q"), bytearray()
+        self._keys, self._boxes, self._points = array("q"), array("f"), bytearray()
 
     def __len__(self) -> int:
         return len(self._keys) // 3
 
     def add(
-        self, frame: int, face_id: int, points: ArrayLike = NO_POINTS, box: ArrayLike = NO_BOX, scored: bool = True
+        self,
+        frame: int,
+        face_id: int,
+        points: ArrayLike | None = None,
+        box: Iterable[float] = NO_BOX,
+        scored: bool = True,
     ) -> None:
+        if points is not None:
+            self._pad_points()
+            self._points += np.asarray(points, np.float32).tobytes()
         self._keys.extend((frame, face_id, scored))
-        self._values += np.asarray(points, np.float32).tobytes() + np.asarray(box, np.float32).tobytes()
-        check_face_count(self._path, len(self))
+        self._boxes.extend(box)
+        check_count(self._path, len(self), "faces")
 
     def annotations(self, frame_count: int = 0, renumbered: Sequence[int] | None = None) -> Annotations:
         """If frames were added by their place in a list of images, `renumbered` has the frame of each image."""
         frames, ids, scored = np.array(self._keys, np.int64).reshape(-1, 3).T
         if renumbered is not None:
             frames, frame_count = np.array(renumbered, np.int64)[frames], max(renumbered, default=-1) + 1
-        values = np.frombuffer(self._values, np.float32).reshape(-1, NO_POINTS.size + 4)
-        points = values[:, :-4].reshape(-1, *NO_POINTS.shape)
-        return checked_annotations(self._path, frames, ids, points, values[:, -4:], scored > 0, frame_count)
+        points, boxes = None, np.array(self._boxes, np.float32).reshape(-1, 4)
+        if self._points:
+            self._pad_points()
+            points = np.frombuffer(self._points, np.float32).reshape(-1, *NO_POINTS.shape)
+        return checked_annotations(self._path, frames, ids, points, boxes, scored > 0, frame_count)
+
+    def _pad_points(self) -> None:
+        """Faces with only a box get their NaN points late, so that a file of boxes needs no room for any."""
+        if lacking := len(self) - len(self._points) // NO_POINTS.nbytes:
+            self._points += NO_POINTS.tobytes() * lacking

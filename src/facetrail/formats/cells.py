@@ -1,5 +1,6 @@
-"""The cells of a CSV file: users' text that stays text, and many numbers at once."""
+"""The cells of a text file: users' text that stays text, and many numbers at once."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -47,6 +48,12 @@ def decimal_cells(values: Floats) -> list[bytes]:
     words[:, 3:-1:4] = decimals[thousandths - whole * 1000] * present
     words[:, -1] = ord("\n")
     return words.tobytes().translate(None, b"\0").splitlines()
+
+
+def filled(template: bytes, values: Floats) -> list[bytes]:
+    """The template for each row of values. In it `%b` is a number with three decimals, and `%.1b` a digit."""
+    rows = decimal_cells(values.reshape(len(values), math.prod(values.shape[1:])))
+    return [template % tuple(row[1:].split(b",")) for row in rows]
 
 
 @cache

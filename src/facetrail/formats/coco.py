@@ -8,6 +8,7 @@ from typing import TextIO
 import numpy as np
 
 from facetrail.files import whole_file
+from facetrail.formats.cells import filled
 from facetrail.formats.folders import FrameImages
 from facetrail.formats.rows import hidden_points, row_blocks
 from facetrail.formats.skeleton import EDGES, POINT_NAMES
@@ -21,10 +22,8 @@ _CATEGORY = {
     "skeleton": [[start + 1, end + 1] for start, end in EDGES],
 }
 _ANNOTATION = (
-    '{"id":%d,"image_id":%d,"category_id":1,"track_id":%d,"iscrowd":0,"score":%.3f,"area":%.3f,'
-    '"bbox":[%.3f,%.3f,%.3f,%.3f],"num_keypoints":%d,"keypoints":['
-    + ",".join(["%.3f,%.3f,%d"] * len(POINT_NAMES))
-    + "]}"
+    b'{"id":%%d,"image_id":%%d,"category_id":1,"track_id":%%d,"iscrowd":0,"score":%b,"area":%%.3f,'
+    b'"bbox":[%b,%b,%b,%b],"num_keypoints":%%d,"keypoints":[' + b",".join([b"%b,%b,%.1b"] * len(POINT_NAMES)) + b"]}"
 )
 
 
@@ -55,17 +54,8 @@ def _annotations(result: Result) -> Iterator[str]:
         in_view = ((rows.points >= -0.5) & (rows.points <= sizes - 0.5)).all(2) & ~hidden_points(rows.point_confidence)
         visibility = (1 + in_view) * rows.has_points[:, None]
         keypoints = np.dstack([np.nan_to_num(rows.points), visibility]).reshape(len(visibility), -1)
-        values = np.column_stack(
-            [
-                rows.frames + 1,
-                rows.ids,
-                rows.confidence,
-                rows.boxes[:, 2:].prod(1),
-                rows.boxes,
-                np.count_nonzero(visibility, 1),
-                keypoints,
-            ]
-        )
-        for face in values[rows.has_face].tolist():
+        faces = filled(_ANNOTATION, np.column_stack([rows.confidence, rows.boxes, keypoints])[rows.has_face])
+        rest = np.column_stack([rows.frames + 1, rows.ids, rows.boxes[:, 2:].prod(1), np.count_nonzero(visibility, 1)])
+        for face, others in zip(faces, rest[rows.has_face].tolist(), strict=True):
             count += 1
-            yield _ANNOTATION % (count, *face)
+            yield (face % (count, *others)).decode()

@@ -9,7 +9,7 @@ import numpy as np
 
 from facetrail.arrays import Floats
 from facetrail.errors import FormatError
-from facetrail.formats.annotations import Annotations, Collector, check_face_count
+from facetrail.formats.annotations import Annotations, Collector
 from facetrail.formats.elements import Element, read_elements
 from facetrail.formats.folders import number_frames
 from facetrail.formats.text import coordinate, is_whole_number, quoted, whole_number
@@ -29,20 +29,19 @@ def read_cvat(path: Path) -> Annotations:
 class _Skeleton:
     """A skeleton's points in each of its frames. CVAT lists them by frame, and its older versions by point."""
 
-    def __init__(self, path: Path) -> None:
-        self.labels: set[str] = set()
-        self._path = path
+    def __init__(self) -> None:
+        self.labels: dict[str, int] = {}
         self._frames: dict[int, Floats] = defaultdict(lambda: np.full((POINT_COUNT + 1, 2), np.nan, np.float32))
 
     def add(self, frame: int, label: str, point: tuple[float, float] | None) -> None:
-        self.labels.add(label)
-        if point and is_whole_number(label) and int(label) <= POINT_COUNT:
-            self._frames[frame][int(label)] = point
-            check_face_count(self._path, len(self._frames))
+        if label not in self.labels:
+            self.labels[label] = int(label) if is_whole_number(label) else -1
+        if point and 0 <= (number := self.labels[label]) <= POINT_COUNT:
+            self._frames[frame][number] = point
 
     def faces(self) -> dict[int, Floats] | None:
         """The (68, 2) points of each frame, or None unless they are named 0 to 67, or 1 to 68 as CVAT suggests."""
-        numbers = sorted(int(label) if is_whole_number(label) else -1 for label in self.labels)
+        numbers = sorted(self.labels.values())
         for first in (0, 1):
             if numbers == list(range(first, first + POINT_COUNT)):
                 return {frame: points[first : first + POINT_COUNT] for frame, points in self._frames.items()}
@@ -52,10 +51,11 @@ class _Skeleton:
 class _Reader:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._faces, self._boxes, self._skeleton = Collector(path), Collector(path), _Skeleton(path)
+        self._faces, self._boxes, self._skeleton = Collector(path), Collector(path), _Skeleton()
         self._images: list[str] = []
         self._tracks = self._frame_count = 0
         self._not_a_face = ""
+        self._open: tuple[Element | None, int] = None, 0
 
     def add(self, element: Element) -> None:
         parent = element.parent
@@ -63,7 +63,7 @@ class _Reader:
             return
         match element.tag, parent.tag, parent.depth:
             case "points", "skeleton", _:
-                frame = len(self._images) if _in_image(parent) else parent.whole_number("frame")
+                frame = len(self._images) if _in_image(parent) else self._frame_of(parent)
                 self._add_point(element, frame, element.required("label"), _shown(element) and _shown(parent))
             case "points", "track", 2:
                 self._add_point(element, element.whole_number("frame"), parent.required("label"), _shown(element))
@@ -71,7 +71,7 @@ class _Reader:
                 if len(points := _points(element)) == POINT_COUNT:
                     self._faces.add(*self._key(element, parent), points)
                 else:
-                    self._not_a_face = f"{element.place}: a shape has {len(points)} points, not {POINT_COUNT}"
+                    self._not_a_face = f"{element}: a shape has {len(points)} points, not {POINT_COUNT}"
             case "box", "track" | "image", 1 if _shown(element):
                 left, top, right, bottom = map(element.coordinate, ("xtl", "ytl", "xbr", "ybr"))
                 self._boxes.add(*self._key(element, parent), box=(left, top, right - left, bottom - top))
@@ -83,7 +83,7 @@ class _Reader:
             case "image", _, 0:
                 self._images.append(element.required("name"))
             case "stop_frame", _, _:
-                self._frame_count = whole_number(element.text, element.place) + 1
+                self._frame_count = whole_number(element.text, element) + 1
             case "project", "meta", _:
                 raise FormatError(f"{self._path}: it holds a whole CVAT project; export one task")
 
@@ -106,6 +106,12 @@ class _Reader:
             return len(self._images), len(self._faces) + len(self._boxes)
         return shape.whole_number("frame"), owner.whole_number("id")
 
+    def _frame_of(self, skeleton: Element) -> int:
+        """Read once for all its points."""
+        if self._open[0] is not skeleton:
+            self._open = skeleton, skeleton.whole_number("frame")
+        return self._open[1]
+
     def _add_point(self, element: Element, frame: int, label: str, shown: bool) -> None:
         self._skeleton.add(frame, label, _points(element)[0] if shown else None)
 
@@ -114,8 +120,8 @@ class _Reader:
         for frame, points in (faces or {}).items():
             self._faces.add(frame, face_id, points)
         if faces is None and count:
-            self._not_a_face = f"{element.place}: a skeleton has {count} points, not 68 named 0 to 67 or 1 to 68"
-        self._skeleton = _Skeleton(self._path)
+            self._not_a_face = f"{element}: a skeleton has {count} points, not 68 named 0 to 67 or 1 to 68"
+        self._skeleton = _Skeleton()
 
 
 def _in_image(shape: Element) -> bool:
@@ -127,7 +133,9 @@ def _shown(shape: Element) -> bool:
 
 
 def _points(shape: Element) -> list[tuple[float, float]]:
-    pairs = [pair.split(",") for pair in shape.required("points").split(";")]
-    if any(len(pair) != 2 for pair in pairs):
-        raise FormatError(f"{shape.place}: expected points as x,y;x,y, not {quoted(shape.required('points'))}")
-    return [(coordinate(x, shape.place), coordinate(y, shape.place)) for x, y in pairs]
+    points = []
+    for pair in (text := shape.required("points")).split(";"):
+        if len(cells := pair.split(",")) != 2:
+            raise FormatError(f"{shape}: expected points as x,y;x,y, not {quoted(text)}")
+        points.append((coordinate(cells[0], shape), coordinate(cells[1], shape)))
+    return points

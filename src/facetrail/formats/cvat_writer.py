@@ -8,6 +8,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from facetrail.files import whole_file
+from facetrail.formats.cells import filled
 from facetrail.formats.rows import hidden_points
 from facetrail.formats.skeleton import EDGES, POINT_NAMES
 from facetrail.networks.weights import load_weights
@@ -33,13 +34,13 @@ _META = """<?xml version="1.0" encoding="utf-8"?>
 """
 _SUBLABEL = "<label><name>{}</name><type>points</type><attributes></attributes><parent>{}</parent></label>\n"
 # CVAT takes a point's frame from its skeleton, but Datumaro knows no skeletons and needs it on the point.
-_POINT = '<points label="{}" frame="{{frame}}" outside="{}" occluded="%d" keyframe="1" points="%.3f,%.3f"/>\n'
-_INSIDE, _OUTSIDE = (
-    f'<skeleton frame="{{frame}}" outside="{outside}" keyframe="1" z_order="0">\n'
-    + "".join(_POINT.format(name, outside) for name in POINT_NAMES)
+_POINT = '<points label="{}" frame="#" outside="0" occluded="%.1b" keyframe="1" points="%b,%b"/>\n'
+_SKELETON = (
+    '<skeleton frame="#" outside="0" keyframe="1" z_order="0">\n'
+    + "".join(map(_POINT.format, POINT_NAMES))
     + "</skeleton>\n"
-    for outside in (0, 1)
-)
+).encode()
+_BATCH = 256
 
 
 def write_cvat(result: Result, path: Path) -> None:
@@ -48,14 +49,14 @@ def write_cvat(result: Result, path: Path) -> None:
     meta = _META.format(
         count=count, last=count - 1, label=_LABEL, svg=escape(_svg()), sublabels=sublabels, width=width, height=height
     )
-    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        file.write(meta)
+    with whole_file(path) as draft, draft.open("wb") as file:
+        file.write(meta.encode())
         for person in result.people:
             if person.has_points.any():  # CVAT cannot load an empty track
-                file.write(f'<track id="{person.id}" label="{_LABEL}" source="auto">\n')
+                file.write(f'<track id="{person.id}" label="{_LABEL}" source="auto">\n'.encode())
                 file.writelines(_skeletons(person, count))
-                file.write("</track>\n")
-        file.write("</annotations>\n")
+                file.write(b"</track>\n")
+        file.write(b"</annotations>\n")
 
 
 def write_cvat_labels(path: Path) -> None:
@@ -73,15 +74,16 @@ def _known_frames(result: Result) -> int:
     return video.frames.stop + bool(stopped_early)
 
 
-def _skeletons(person: Person, frame_count: int) -> Iterator[str]:
+def _skeletons(person: Person, frame_count: int) -> Iterator[bytes]:
     rows = np.flatnonzero(person.has_points)
-    frames = person.frames[rows]
-    for row, frame, following in zip(rows, frames, np.r_[frames[1:], frame_count], strict=True):
-        table = np.column_stack([hidden_points(person.point_confidence[row]), person.points[row]])
-        values = tuple(table.ravel().tolist())
-        yield _INSIDE.replace("{frame}", str(frame)) % values
-        if following > frame + 1:  # or CVAT would interpolate across the gap
-            yield _OUTSIDE.replace("{frame}", str(frame + 1)) % values
+    steps = np.diff(person.frames[rows], append=frame_count)
+    for start in range(0, len(rows), _BATCH):
+        faces = person.take(rows[batch := slice(start, start + _BATCH)])
+        skeletons = filled(_SKELETON, np.dstack([hidden_points(faces.point_confidence), faces.points]))
+        for frame, step, skeleton in zip(faces.frames.tolist(), steps[batch].tolist(), skeletons, strict=True):
+            yield skeleton.replace(b"#", b"%d" % frame)
+            if step > 1:  # or CVAT would interpolate across the gap
+                yield skeleton.replace(b"#", b"%d" % (frame + 1)).replace(b'outside="0"', b'outside="1"')
 
 
 def _svg() -> str:

@@ -6,11 +6,10 @@ from pathlib import Path
 from xml.parsers import expat
 
 from facetrail.errors import FormatError
+from facetrail.formats.limits import DEEPEST_ELEMENT, LONGEST_TAG
 from facetrail.formats.text import coordinate, reading, whole_number
 
-_DEEPEST = 32
 _CHUNK = 1 << 16
-_LONGEST_TAG = 1_000_000
 _LONGEST_TEXT = 200
 
 
@@ -20,21 +19,25 @@ class Element:
     attributes: dict[str, str]
     parent: "Element | None"
     depth: int
-    place: str
-    """The file and line, for messages."""
+    file: str
+    line: int
     text: str = ""
     """Only the beginning of a long one."""
 
+    def __str__(self) -> str:
+        """Its place, for messages."""
+        return f"{self.file}: line {self.line}"
+
     def required(self, name: str) -> str:
         if name not in self.attributes:
-            raise FormatError(f"{self.place}: <{self.tag}> has no attribute {name}")
+            raise FormatError(f"{self}: <{self.tag}> has no attribute {name}")
         return self.attributes[name]
 
     def coordinate(self, name: str) -> float:
-        return coordinate(self.required(name), self.place)
+        return coordinate(self.required(name), self)
 
     def whole_number(self, name: str) -> int:
-        return whole_number(self.required(name), self.place)
+        return whole_number(self.required(name), self)
 
 
 def root_tag(path: Path) -> str:
@@ -46,18 +49,19 @@ def root_tag(path: Path) -> str:
 
 def read_elements(path: Path) -> Iterator[Element]:
     """Each element as it closes, so children come before their parent."""
-    parser, name = expat.ParserCreate(), str(path)
+    parser, name = expat.ParserCreate(intern=None), str(path)
     opened: list[Element] = []
     closed: list[Element] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        place = f"{name}: line {parser.CurrentLineNumber}"
-        if len(opened) == _DEEPEST:
-            raise FormatError(f"{place}: elements are nested more than {_DEEPEST} deep")
-        opened.append(Element(tag, attributes, opened[-1] if opened else None, len(opened), place))
+        depth, line = len(opened), parser.CurrentLineNumber
+        if depth == DEEPEST_ELEMENT:
+            raise FormatError(f"{name}: line {line}: elements are nested more than {DEEPEST_ELEMENT} deep")
+        opened.append(Element(tag, attributes, opened[-1] if depth else None, depth, name, line))
 
     def add_text(text: str) -> None:
-        opened[-1].text = (opened[-1].text + text).lstrip()[:_LONGEST_TEXT]
+        if opened[-1].text or not text.isspace():
+            opened[-1].text = (opened[-1].text + text).lstrip()[:_LONGEST_TEXT]
 
     def refuse_doctype(*_: object) -> None:
         raise FormatError(f"{name}: it has a DOCTYPE, which dlib and CVAT files do not; remove it")
@@ -74,7 +78,7 @@ def read_elements(path: Path) -> Iterator[Element]:
                 parser.Parse(chunk, not more)
             except (expat.ExpatError, LookupError, ValueError) as error:  # the last two for unknown encodings
                 raise FormatError(f"{name}: it is not valid XML: {error}") from error
-            if more and file.tell() - parser.CurrentByteIndex > _LONGEST_TAG:
-                raise FormatError(f"{name}: a tag is longer than {_LONGEST_TAG:,} characters")
+            if more and file.tell() - parser.CurrentByteIndex > LONGEST_TAG:
+                raise FormatError(f"{name}: a tag is longer than {LONGEST_TAG:,} characters")
             yield from closed
             closed.clear()

@@ -10,9 +10,10 @@ import numpy as np
 
 from facetrail.arrays import Floats
 from facetrail.errors import FormatError
-from facetrail.formats.annotations import LARGEST_COORDINATE
+from facetrail.formats.cells import filled
+from facetrail.formats.limits import LARGEST_COORDINATE, LARGEST_FRAME_FILE
 from facetrail.formats.skeleton import EDGES
-from facetrail.formats.text import LARGEST_FRAME_FILE, open_text
+from facetrail.formats.text import open_text
 from facetrail.shape.markup import GROUPS, POINT_COUNT
 
 # menpo's labels for the same groups. It says left and right as the viewer sees them.
@@ -40,8 +41,13 @@ def read_ljson(path: Path) -> Floats:
 
 
 def ljson_text(points: Floats, version: int) -> str:
-    """The file, of version 2 or 3, for (68, 2) points."""
-    return _template(version) % tuple(points[:, ::-1].ravel().tolist())
+    """A line for each face in (..., 68, 2) points, which is a whole file of version 2 or 3."""
+    lines = filled(_template(version), points.reshape(-1, POINT_COUNT, 2)[..., ::-1])
+    return b"".join(lines).replace(b"[,]", b"[null,null]").decode()
+
+
+def ljson_files(faces: Floats, version: int) -> list[bytes]:
+    return ljson_text(faces, version).encode().splitlines(keepends=True)
 
 
 def _listed_points(path: Path, group: Any) -> list[Any]:
@@ -61,13 +67,13 @@ def _point(path: Path, pair: Any) -> tuple[float, float]:
 
 
 @cache
-def _template(version: int) -> str:
+def _template(version: int) -> bytes:
     group = {
         "labels": [{"label": label, "mask": list(mask)} for label, mask in zip(_LABELS, GROUPS.values(), strict=True)],
         "landmarks": {
             "connectivity": EDGES,
-            "points": [["%.3f", "%.3f"]] * POINT_COUNT,
+            "points": [["%b", "%b"]] * POINT_COUNT,
         },
     }
     document = {"version": version} | (group if version == 2 else {"groups": {"LJSON": group}})
-    return json.dumps(document, separators=(",", ":")).replace('"%.3f"', "%.3f") + "\n"
+    return json.dumps(document, separators=(",", ":")).replace('"%b"', "%b").encode() + b"\n"

@@ -9,7 +9,8 @@ import numpy as np
 
 from facetrail.arrays import Floats
 from facetrail.errors import FormatError
-from facetrail.formats.text import LARGEST_FRAME_FILE, reading
+from facetrail.formats.limits import LARGEST_FRAME_FILE
+from facetrail.formats.text import reading
 
 _HEADER, _LITTLE_ENDIAN_5 = 128, b"\x00\x01IM"
 _MATRIX, _COMPRESSED = 14, 15
@@ -24,9 +25,7 @@ def read_numbers(path: Path, variable: str) -> Floats:
     if not data[:_HEADER].endswith(_LITTLE_ENDIAN_5):
         raise FormatError(f"{path}: it is not a MATLAB file of version 5 to 7; save it with -v7")
     try:
-        for kind, content in _elements(data[_HEADER:]):
-            if kind == _COMPRESSED:
-                kind, content = next(_elements(_unpacked(content)))
+        for kind, content in _variables(path, data[_HEADER:]):
             if kind == _MATRIX:
                 parts = _elements(content)
                 (_, flags), _, (_, name) = next(parts), next(parts), next(parts)
@@ -39,12 +38,20 @@ def read_numbers(path: Path, variable: str) -> Floats:
     raise FormatError(f"{path}: it has no list of numbers named `{variable}`")
 
 
-def _unpacked(content: bytes) -> bytes:
-    stream = zlib.decompressobj()
-    unpacked = stream.decompress(content, LARGEST_FRAME_FILE)
-    if not stream.eof:
-        raise ValueError("cut short, or too large")
-    return unpacked
+def _variables(path: Path, data: bytes) -> Iterator[tuple[int, bytes]]:
+    """The outermost elements, unpacked."""
+    room = LARGEST_FRAME_FILE
+    for kind, content in _elements(data):
+        if kind != _COMPRESSED:
+            yield kind, content
+            continue
+        stream = zlib.decompressobj()
+        unpacked = stream.decompress(content, room + 1)
+        if (room := room - len(unpacked)) < 0:
+            raise FormatError(f"{path}: unpacked, it is larger than {LARGEST_FRAME_FILE // 1_000_000} MB")
+        if not stream.eof:
+            raise ValueError("cut short")
+        yield from _elements(unpacked)
 
 
 def _elements(data: bytes) -> Iterator[tuple[int, bytes]]:

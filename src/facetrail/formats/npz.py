@@ -1,8 +1,11 @@
 """NumPy archives, in facetrail's own conventions."""
 
+import io
+import math
+import re
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from tokenize import TokenError
 
@@ -12,13 +15,15 @@ from facetrail.arrays import Floats
 from facetrail.errors import FormatError
 from facetrail.files import whole_file
 from facetrail.formats.annotations import NO_POINTS, Annotations, checked_annotations
+from facetrail.formats.limits import LARGEST_ARRAYS, check_count
 from facetrail.formats.rows import MEASURE_SHAPES
 from facetrail.formats.text import reading
 from facetrail.result import Result
 
-_LARGEST_UNPACKED = 4_000_000_000
-_READ = ("points", "scored", "frames", "ids", "boxes", "video_frames")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, MemoryError, SyntaxError, TokenError)
+NPZ_BEGINNING = re.compile(rb"PK.{28}ids\.npy", re.DOTALL)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, SyntaxError, TokenError, TypeError)
+_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # NumPy's two; `zipfile` unpacks the others without a bound
+_HEADER_ROOM = 10_000
 
 
 def write_npz(result: Result, path: Path) -> None:
@@ -36,19 +41,31 @@ def write_npz(result: Result, path: Path) -> None:
 
 
 def read_npz(path: Path) -> Annotations:
-    """Read what `write_npz` wrote, or `points` (frames, people, 68, 2) with an optional `scored` (frames, people)."""
-    arrays = _load(path)
-    if "frames" in arrays:
-        points = _checked(path, arrays, "points", (None, *NO_POINTS.shape))
-        frames, ids = (_checked(path, arrays, name, (len(points),), "iu") for name in ("frames", "ids"))
-        boxes = _checked(path, arrays, "boxes", (len(points), 4)) if "boxes" in arrays else None
-        tracked = _checked(path, arrays, "video_frames", (None,), "iu") if "video_frames" in arrays else frames
-        return checked_annotations(path, frames, ids, points, boxes, frame_count=int(tracked.max(initial=0)) + 1)
-    points = _checked(path, arrays, "points", (None, None, *NO_POINTS.shape))
-    here = np.asarray(np.any(np.isfinite(points).all(3), 2))
-    scored = _checked(path, arrays, "scored", here.shape, "biu") != 0 if "scored" in arrays else here
-    frames, ids = np.nonzero(here)
-    return checked_annotations(path, frames, ids, points[here], None, scored[here], len(points))
+    """Read what `write_npz` wrote, or `points` (frames, people, 68, 2). Both may say which faces are `scored`."""
+    with reading(path):
+        try:
+            with zipfile.ZipFile(path) as archive:
+                arrays = _Arrays(path, archive)
+                return _read_rows(path, arrays) if "frames" in arrays else _read_grid(path, arrays)
+        except _DAMAGE as error:
+            raise FormatError(f"{path}: it is damaged, or not a NumPy archive of plain arrays") from error
+
+
+def _read_rows(path: Path, arrays: "_Arrays") -> Annotations:
+    points = arrays.load("points", (None, *NO_POINTS.shape))
+    frames, ids = (arrays.load(name, (len(points),), "iu") for name in ("frames", "ids"))
+    boxes = arrays.load("boxes", (len(points), 4)) if "boxes" in arrays else None
+    scored = arrays.load("scored", (len(points),), "biu") != 0 if "scored" in arrays else None
+    tracked = arrays.load("video_frames", (None,), "iu") if "video_frames" in arrays else frames
+    return checked_annotations(path, frames, ids, points, boxes, scored, int(tracked.max(initial=0)) + 1)
+
+
+def _read_grid(path: Path, arrays: "_Arrays") -> Annotations:
+    points = arrays.load("points", (None, None, *NO_POINTS.shape))
+    grid = points.shape[:2]
+    scored = arrays.load("scored", grid, "biu").ravel() != 0 if "scored" in arrays else None
+    frames, ids = np.indices(grid).reshape(2, -1)
+    return checked_annotations(path, frames, ids, points.reshape(-1, *NO_POINTS.shape), None, scored, grid[0])
 
 
 def _write_joined(
@@ -62,31 +79,42 @@ def _write_joined(
             member.write(np.ascontiguousarray(part, dtype).reshape(-1).view(np.uint8).data)
 
 
-def _load(path: Path) -> dict[str, Floats]:
-    arrays = {}
-    with reading(path):
-        try:
-            with zipfile.ZipFile(path) as archive:
-                wanted = [member for member in archive.infolist() if member.filename.removesuffix(".npy") in _READ]
-                if sum(member.file_size for member in wanted) > _LARGEST_UNPACKED:
-                    raise FormatError(f"{path}: its arrays are larger than {_LARGEST_UNPACKED // 10**9} GB")
-                for member in wanted:
-                    with archive.open(member) as file:
-                        arrays[member.filename.removesuffix(".npy")] = np.lib.format.read_array(file)
-        except _DAMAGE as error:
-            raise FormatError(f"{path}: it is damaged, or not a NumPy archive of plain arrays") from error
-    return arrays
+class _Arrays:
+    """An archive's arrays. Each is judged by its header first, since a small file can unpack to any size."""
+
+    def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
+        self._path, self._archive, self._room = path, archive, LARGEST_ARRAYS
+        self._members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._members
+
+    def load(self, name: str, wanted: tuple[int | None, ...], kinds: str = "fiu") -> Floats:
+        """The array, if it has this shape, in which None is any length, and one of these kinds of number."""
+        path = self._path
+        if name not in self:
+            raise FormatError(f"{path}: it has no array `{name}`")
+        if self._members[name].compress_type not in _PACKINGS:
+            raise FormatError(f"{path}: NumPy did not compress it; save it with numpy.savez_compressed")
+        with self._archive.open(self._members[name]) as file:
+            shape, dtype = _header(file.read(_HEADER_ROOM))
+            fits = len(shape) == len(wanted) and all(one in (None, got) for one, got in zip(wanted, shape, strict=True))
+            if not fits or dtype.kind not in kinds:
+                expected = str(wanted).replace("None", "any")
+                raise FormatError(f"{path}: `{name}` is {dtype.name} of shape {shape}, not numbers of shape {expected}")
+            check_count(path, math.prod(max(size, 1) for size in shape[: wanted.count(None)]), f"places in `{name}`")
+            self._room -= (size := math.prod(shape) * dtype.itemsize)
+            if self._room < 0:
+                raise FormatError(f"{path}: its arrays are larger than {LARGEST_ARRAYS // 10**9} GB")
+            if not 0 <= size <= self._members[name].file_size:
+                raise ValueError("cut short")
+            file.seek(0)
+            return np.lib.format.read_array(file)
 
 
-def _checked(
-    path: Path, arrays: Mapping[str, Floats], name: str, shape: tuple[int | None, ...], kinds: str = "fiu"
-) -> Floats:
-    """The named array, if it has this shape, in which None is any length, and one of these kinds of number."""
-    if name not in arrays:
-        raise FormatError(f"{path}: it has no array `{name}`")
-    array = arrays[name]
-    fits = array.ndim == len(shape) and all(want in (None, got) for want, got in zip(shape, array.shape, strict=True))
-    if not fits or array.dtype.kind not in kinds:
-        wanted = str(shape).replace("None", "any")
-        raise FormatError(f"{path}: `{name}` is {array.dtype} of shape {array.shape}, not numbers of shape {wanted}")
-    return array
+def _header(start: bytes) -> tuple[tuple[int, ...], np.dtype[np.generic]]:
+    file = io.BytesIO(start)
+    first_version = np.lib.format.read_magic(file) == (1, 0)
+    read = np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read(file)
+    return shape, dtype

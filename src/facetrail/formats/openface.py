@@ -14,7 +14,6 @@ from facetrail.formats.cells import decimal_cells, text_cell
 from facetrail.formats.rows import NOBODY, Rows, row_blocks
 from facetrail.result import Result, VideoInfo
 from facetrail.shape.markup import POINT_COUNT
-from facetrail.shape.pose import camera_points
 
 if TYPE_CHECKING:
     import pandas
@@ -114,6 +113,8 @@ def _measures(rows: Rows, video: VideoInfo, extras: Extras) -> Floats:
 
 
 def _points_3d(rows: Rows, video: VideoInfo) -> Floats:
+    from facetrail.shape.pose import camera_points  # which loads Numba and OpenCV
+
     found = rows.has_points
     tracked = rows.frames[found] - video.first_frame
     points = np.full((len(found), POINT_COUNT, 3), np.nan, np.float32)

@@ -1,5 +1,6 @@
 """iBUG's `.pts`: one face a file, x then y, with the first pixel's centre at 1."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +8,13 @@ import numpy as np
 from facetrail.arrays import Floats
 from facetrail.errors import FormatError
 from facetrail.files import whole_file
-from facetrail.formats.text import LARGEST_FRAME_FILE, coordinate, open_text, quoted
+from facetrail.formats.cells import filled
+from facetrail.formats.limits import LARGEST_FRAME_FILE
+from facetrail.formats.text import coordinate, coordinates, open_text, quoted
 from facetrail.shape.markup import POINT_COUNT
 
-_TEMPLATE = f"version: 1\nn_points: {POINT_COUNT}\n{{\n" + "%.3f %.3f\n" * POINT_COUNT + "}\n"
+_TEMPLATE = b"version: 1\nn_points: %d\n{\n" % POINT_COUNT + b"%b %b\n" * POINT_COUNT + b"}\n"
+_EMPTY_CELL = re.compile(rb"(?<=\n)(?= )|(?<= )(?=\n)")
 
 
 def read_pts(path: Path) -> Floats:
@@ -22,23 +26,32 @@ def read_pts(path: Path) -> Floats:
         raise FormatError(f"{path}: the points of a .pts file stand between {{ and }}, and one of these is missing")
     if "{" in after:
         raise FormatError(f"{path}: it has more than one list of points")
-    points = []
-    for number, line in enumerate(body.split("\n"), header.count("\n") + 1):
-        if pair := line.split():
-            place = f"{path}: line {number}"
-            if len(pair) != 2:
-                raise FormatError(f"{place}: expected x and y with a space between them, not {quoted(line)}")
-            points.append((coordinate(pair[0], place), coordinate(pair[1], place)))
-    if len(points) != POINT_COUNT:
-        raise FormatError(f"{path}: it has {len(points)} points, not {POINT_COUNT}")
-    return np.asarray(np.array(points) - 1, np.float32)
+    lines = body.split("\n")
+    rows, first = list(map(str.split, lines)), header.count("\n") + 1
+
+    def careful() -> list[float]:
+        return [coordinate(cell, f"{path}: line {number}") for number, row in enumerate(rows, first) for cell in row]
+
+    if not set(map(len, rows)) <= {0, 2}:
+        odd = next(index for index, row in enumerate(rows) if len(row) not in (0, 2))
+        raise FormatError(
+            f"{path}: line {first + odd}: expected x and y with a space between them, not {quoted(lines[odd])}"
+        )
+    values = coordinates(body.split(), careful)
+    if len(values) != 2 * POINT_COUNT:
+        raise FormatError(f"{path}: it has {len(values) // 2} points, not {POINT_COUNT}")
+    return np.asarray(np.array(values).reshape(-1, 2) - 1, np.float32)
 
 
-def pts_text(points: Floats) -> str:
-    return _TEMPLATE % tuple(np.add(points, 1, dtype=np.float64).ravel().tolist())
+def pts_files(faces: Floats) -> list[bytes]:
+    """The content of a file for each of (n, 68, 2) faces."""
+    contents = filled(_TEMPLATE, np.add(faces, 1, dtype=np.float64))
+    for row in np.flatnonzero(np.isnan(faces).any((1, 2))):
+        contents[row] = _EMPTY_CELL.sub(b"nan", contents[row])
+    return contents
 
 
 def write_pts(points: Floats, path: Path) -> None:
     """Write (68, 2) points that are counted from 0."""
     with whole_file(path) as draft:
-        draft.write_bytes(pts_text(points).encode())
+        draft.write_bytes(pts_files(points[None])[0])

@@ -43,7 +43,7 @@ class Rows:
 
 
 def hidden_points(point_confidence: Floats) -> Mask:
-    """The points that a user marked as hidden: no others have a confidence of exactly 0."""
+    """The points that a user marked as hidden, or that lie beyond the frame: only they have a confidence of 0."""
     return np.asarray(point_confidence == 0)
 
 

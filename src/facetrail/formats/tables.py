@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -9,11 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.errors import FormatError
-from facetrail.formats.annotations import LARGEST_COORDINATE, NO_BOX, NO_POINTS, Annotations, Collector
+from facetrail.formats.annotations import NO_BOX, Annotations, Collector
 from facetrail.formats.openface import BOX_COLUMNS, POINT_COLUMNS
-from facetrail.formats.text import coordinate, lines_of, open_text, quoted
+from facetrail.formats.text import coordinate, coordinates, lines_of, open_text, quoted
 from facetrail.shape.markup import POINT_COUNT
 
 _NOSE_COLUMNS = ["x", "y", "w", "h"]
@@ -21,6 +21,7 @@ _LINES_ABOVE_HEADER = 20
 _TRUTH = {"true": 1, "false": 0}
 _LARGEST_COUNT = 1e15
 _MISSING = ("", "NA", "N/A", "#N/A")
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9][,.]\d{3}")
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,12 @@ def read_table(path: Path) -> Annotations:
             raise FormatError(
                 f"{path}: none of its first {_LINES_ABOVE_HEADER} lines is a header with a column `frame`"
             )
-        table, rows = _Table(path, header.names), csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
+        # Strict, or a quote that is never closed would swallow the rows after it.
+        rows = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+        table = _Table(path, header.names, header.delimiter)
         try:
             for row in rows:
-                if any(cell.strip() for cell in row):
+                if any(map(str.strip, row)):
                     table.add(row, f"{path}: line {header.line + rows.line_num}")
         except csv.Error as error:
             raise FormatError(f"{path}: line {header.line + rows.line_num}: {error}") from error
@@ -68,7 +71,7 @@ def _find_header(lines: Iterator[str]) -> _Header | None:
 
 
 class _Table:
-    def __init__(self, path: Path, names: list[str]) -> None:
+    def __init__(self, path: Path, names: list[str], delimiter: str) -> None:
         self.faces, self.frame_count = Collector(path), 0
         self._path, self._names = path, names
         self._frame, self._id, self._success = (self._columns([name]) for name in ("frame", "face_id", "success"))
@@ -76,6 +79,9 @@ class _Table:
         self._box_needs_success = not self._points
         if not self._points and not self._box:
             self._box = self._columns(_NOSE_COLUMNS)
+        self._last_needed = max(self._points or self._box, default=0)
+        self._dot_may_group = delimiter != ","
+        self._whole_frames, self._doubtful_frame = False, ""
         if "X_0" in names and (not self._points or "z_0" in names):
             raise FormatError(
                 f"{path}: x_0 to y_67 must be in small letters, and the 3D points X_0 to Z_67 in capitals"
@@ -87,22 +93,32 @@ class _Table:
 
     def add(self, row: list[str], place: str) -> None:
         width, given = len(self._names), len(row)
-        if any(cell.strip() for cell in row[width:]):
+        if any(map(str.strip, row[width:])):
             raise FormatError(f"{place}: it has {given} cells, but the header has {width}")
         row += [""] * (width - given)
-        frame = _count(row[self._frame[0]], f"{place}, frame")
-        if frame == 0:
-            raise FormatError(f"{place}: the frame is 0, but frames are counted from 1")
+        frame = self._frame_number(row[self._frame[0]].strip(), place)
         self.frame_count = max(self.frame_count, frame)
         success = not self._success or _flag(row[self._success[0]], f"{place}, success")
-        if success and given <= max(self._points or self._box):
+        if success and given <= self._last_needed:
             raise FormatError(f"{place}: it ends after {given} of {width} cells; was the file cut short?")
-        points = self._numbers(row, self._points, place).reshape(2, -1).T if success and self._points else NO_POINTS
+        points = None
+        if success and self._points:
+            points = np.array(self._numbers(row, self._points, place)).reshape(2, -1).T
         has_box = bool(self._box) and (success or not self._box_needs_success)
         box = self._numbers(row, self._box, place) if has_box else NO_BOX
         if success or not math.isnan(box[0]):
             face_id = _count(row[self._id[0]], f"{place}, face_id") if self._id else 0
             self.faces.add(frame - 1, face_id, points, box)
+
+    def _frame_number(self, cell: str, place: str) -> int:
+        if (frame := _count(cell, f"{place}, frame")) == 0:
+            raise FormatError(f"{place}: the frame is 0, but frames are counted from 1")
+        self._whole_frames |= cell.isdecimal()
+        if cell.endswith((",000", ".000")):
+            self._doubtful_frame = f"{place}, frame: {quoted(cell)}"
+        if self._whole_frames and self._doubtful_frame:
+            raise FormatError(f"{self._doubtful_frame} seems to have a thousands separator; save the file without")
+        return frame
 
     def _columns(self, names: list[str]) -> list[int]:
         """Where these columns are, if the table has them. It must have all or none."""
@@ -112,28 +128,35 @@ class _Table:
                 raise FormatError(f"{self._path}: the column {name} is {'there twice' if count else 'missing'}")
         return [self._names.index(name) for name in names if any(counts)]
 
-    def _numbers(self, row: list[str], columns: list[int], place: str) -> Floats:
+    def _numbers(self, row: list[str], columns: list[int], place: str) -> list[float]:
         cells = [row[column] for column in columns]
-        try:
-            values = np.array(list(map(float, cells)))
-            if abs(values).max() <= LARGEST_COORDINATE:
-                return values
-        except ValueError:
-            pass
-        # Some cell is empty, has a decimal comma, or is at fault and must be named.
-        with_comma = [cell for cell in cells if "," in cell]
-        if with_comma and any("." in cell for cell in cells):
-            raise FormatError(
-                f"{place}: numbers have both commas, as {quoted(with_comma[0])}, and points; "
-                "save them without a thousands separator"
-            )
-        return np.array(
-            [
+
+        def careful() -> list[float]:
+            _check_separators(cells, place, dot_may_group=False)
+            return [
                 math.nan
                 if cell.strip() in _MISSING
                 else coordinate(cell.replace(",", "."), f"{place}, {self._names[column]}")
                 for cell, column in zip(cells, columns, strict=True)
             ]
+
+        if self._dot_may_group:
+            _check_separators(cells, place, dot_may_group=True)
+        return coordinates(cells, careful)
+
+
+def _check_separators(cells: list[str], place: str, dot_may_group: bool) -> None:
+    """Refuse a row in which `1,021` could be a thousand and twenty-one."""
+    commas, dots = ([cell.strip() for cell in cells if mark in cell] for mark in ",.")
+    if commas and dots:
+        raise FormatError(
+            f"{place}: numbers have both commas, as {quoted(commas[0])}, and points; "
+            "save them without a thousands separator"
+        )
+    if (marked := commas or dots * dot_may_group) and all(map(_MAYBE_THOUSANDS.fullmatch, marked)):
+        raise FormatError(
+            f"{place}: {quoted(marked[0])} may be in thousands or have decimals; "
+            "save the numbers without a thousands separator, or with other than three decimals"
         )
 
 

@@ -1,37 +1,46 @@
 """Opening annotation files, and reading the numbers in them."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 from facetrail.errors import FormatError
-from facetrail.formats.annotations import LARGEST_COORDINATE
+from facetrail.formats.limits import LARGEST_COORDINATE, LARGEST_FILE, LONGEST_LINE, check_count
 
-LARGEST_FRAME_FILE = 1_000_000
-"""Bytes in a file that holds one frame."""
-LARGEST_FILE = 8_000_000_000
-_LONGEST_LINE = 100_000
 _MOST_DIGITS = 15
+_CHUNK = 1 << 20
 
 
 @contextmanager
 def reading(path: Path, largest: int = LARGEST_FILE) -> Iterator[None]:
     """Refuse a file that is too large, and turn the block's failures to read it into a `FormatError`."""
     try:
-        size = path.stat().st_size
-        if not path.is_file():
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
             raise FormatError(f"{path}: it is not a file")
-        if not size:
+        if not status.st_size:
             raise FormatError(f"{path}: the file is empty")
-        if size > largest:
+        if status.st_size > largest:
             raise FormatError(f"{path}: it is larger than the {largest // 1_000_000:,} MB that such a file may have")
         yield
     except OSError as error:
         raise FormatError(f"{path}: cannot be read: {error.strerror or error}") from error
     except UnicodeDecodeError as error:
         raise FormatError(f"{path}: it is not UTF-8 text; save it with the encoding UTF-8") from error
+
+
+def check_repeats(path: Path, marks: Mapping[bytes, str]) -> None:
+    """Refuse a file that has one of these marks too often, each named in the plural, without the work of parsing it."""
+    counts, last = dict.fromkeys(marks, 0), b""
+    with reading(path), path.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            for mark, items in marks.items():
+                counts[mark] += (last[len(last) + 1 - len(mark) :] + chunk).count(mark)
+                check_count(path, counts[mark], items)
+            last = chunk
 
 
 @contextmanager
@@ -42,27 +51,36 @@ def open_text(path: Path, largest: int = LARGEST_FILE) -> Iterator[TextIO]:
 
 def lines_of(file: TextIO) -> Iterator[str]:
     """The file's lines, none so long that it could fill the memory."""
-    while line := file.readline(_LONGEST_LINE + 1):
-        if len(line) > _LONGEST_LINE:
-            raise FormatError(f"{file.name}: a line is longer than {_LONGEST_LINE:,} characters")
+    while line := file.readline(LONGEST_LINE + 1):
+        if len(line) > LONGEST_LINE:
+            raise FormatError(f"{file.name}: a line is longer than {LONGEST_LINE:,} characters")
         yield line
 
 
-def coordinate(text: str, place: str) -> float:
-    """A number of pixels, or NaN if it says so. `place` names the file and where in it."""
+def coordinates(texts: Sequence[str], careful: Callable[[], list[float]]) -> list[float]:
+    """Plain numbers of pixels, quickly. If any is something else, `careful` reads them all or names the fault."""
+    with suppress(ValueError):
+        values = list(map(float, texts))
+        if math.hypot(*values) <= LARGEST_COORDINATE:  # then none is too large, and none is NaN
+            return values
+    return careful()
+
+
+def coordinate(text: str, place: object) -> float:
+    """A number of pixels, or NaN if it says so. As text, `place` names the file and where in it."""
     try:
         value = float(text.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         raise FormatError(f"{place}: {quoted(text)} is not a number") from None
-    if not math.isnan(value) and abs(value) > LARGEST_COORDINATE:
+    if abs(value) > LARGEST_COORDINATE:
         raise FormatError(f"{place}: {quoted(text)} is beyond {LARGEST_COORDINATE:,.0f} pixels")
     return value
 
 
-def whole_number(text: str, place: str) -> int:
-    if not is_whole_number(text.strip()):
+def whole_number(text: str, place: object) -> int:
+    if not is_whole_number(digits := text.strip()):
         raise FormatError(f"{place}: {quoted(text)} is not a whole number")
-    return int(text.strip())
+    return int(digits)
 
 
 def is_whole_number(text: str) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from facetrail.arrays import Integers
 from facetrail.errors import FormatError
-from facetrail.formats.annotations import LAST_FRAME
+from facetrail.formats.limits import LAST_FRAME
 from facetrail.formats.matlab import read_numbers
 
 _TEST_VIDEOS = {

@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from facetrail.evaluation.scoring import evaluate
+    from facetrail.outputs import check_output_folder
 
     predictions = arguments.predictions
     if names := arguments.names:
@@ -45,6 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         predictions = dict(zip(names, predictions, strict=True))
     given = {option.name: getattr(arguments, option.name) for option in fields(EvaluationOptions)}
     options = {name: value for name, value in given.items() if value is not None}
+    check_output_folder(arguments.output)
     with ProgressBar() as progress:
         evaluation = evaluate(arguments.truth, predictions, progress=progress, **options)
     paths = evaluation.write(arguments.output)  # first, so that a closed pipe does not lose them

@@ -8,17 +8,19 @@ from pathlib import Path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="pictures, each with a .pts file of the same name")
+    parser.add_argument(
+        "folder", type=Path, metavar="DIR", help="pictures with .pts files of the same names, or a pts export's frames"
+    )
     parser.add_argument(
         "-o", "--output", type=Path, default=Path("trained.npz"), metavar="PATH", help="(default: %(default)s)"
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from facetrail.cli.progress import ProgressBar
+    from facetrail.cli.progress import ProgressBar, say
     from facetrail.train import train
 
     output = arguments.output / "trained.npz" if arguments.output.is_dir() else arguments.output
     with ProgressBar() as progress:
         count = train(arguments.folder, output, progress)
-    print(f"Learnt from {count} photos. To use the models: facetrail track --trained {output} ...")
+    say(f"Learnt from {count:,} faces. To use the models: facetrail track --trained {output} ...")
