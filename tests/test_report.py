@@ -35,6 +35,11 @@ def test_the_timeline_shows_who_is_there_and_the_cards_their_portraits(tmp_path)
         assert page.select_one(f"#person-0 path.{series}")["d"].count("M") == 2  # broken where the person is away
 
 
+def test_a_long_timeline_repeats_its_axis_and_shows_each_face(tmp_path):
+    page = page_of(result(*(replace(person(number, [0, 1]), portrait=b"jpeg") for number in range(40))), tmp_path)
+    assert (len(page.select(".timeline img")), len(page.select(".timeline .ticks"))) == (40, 3)
+
+
 def test_names_stay_text_and_nothing_is_loaded(tmp_path):
     trap = '"><img src=x onerror=alert(1)><script>'
     tracked = result(person(0, [0, 1], name=trap), path=Path(f"/videos/{trap}.mp4"))

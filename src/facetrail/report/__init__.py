@@ -20,6 +20,7 @@ from facetrail.video.frame import grid_to_view
 from facetrail.wording import clock_time, counted, duration
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_ROWS_AN_AXIS = 15  # so that a screenful of the timeline always shows the time
 _WIDEST_EYES, _WIDEST_MOUTH = 0.25, 0.8  # in profile the eye span shrinks, which must not flatten the rest of a plot
 
 
@@ -58,12 +59,14 @@ def _page(result: Result) -> str:
 
 def _timeline(video: VideoInfo, people: list[Person]) -> str:
     axis = TimeAxis(video, video.frames[0], video.frames[-1])
-    rows = "".join(
-        f'<a href="#person-{person.id}" {_coloured(person)}>{_name(person)}</a>'
+    rows = [
+        f'<a href="#person-{person.id}" {_coloured(person)}>{_portrait(person)}{_name(person)}</a>'
         f"<div {_coloured(person)}>{presence_chart(axis, person)}</div>"
         for person in people
-    )
-    return f"""<section><h2>Who is on screen</h2><div class="timeline">{rows}<span></span>{axis.labels()}</div>
+    ]
+    groups = ("".join(rows[first : first + _ROWS_AN_AXIS]) for first in range(0, len(rows), _ROWS_AN_AXIS))
+    grid = "".join(f"{group}<span></span>{axis.labels()}" for group in groups)
+    return f"""<section><h2>Who is on screen</h2><div class="timeline">{grid}</div>
 <p class="note">Colour marks frames with landmarks, and the line is their confidence, from 0 to 1.
 Grey marks frames in which only the head was followed.</p></section>"""
 
@@ -77,10 +80,8 @@ def _card(video: VideoInfo, person: Person) -> str:
         "With landmarks": f"{fitted.mean():.0%}",
         "Median confidence": f"{np.median(person.confidence[fitted]):.2f}" if fitted.any() else "none",
     }
-    source = f"data:image/jpeg;base64,{b64encode(person.portrait).decode()}"
-    portrait = f'<img src="{source}" alt="The face in its best frame">' if person.portrait else ""
     return f"""<section class="person" id="person-{person.id}" {_coloured(person)}>
-<div><h2>{_name(person)}</h2>{portrait}{_facts(facts)}</div><div>{_plots(video, person)}</div></section>"""
+<div><h2>{_name(person)}</h2>{_portrait(person)}{_facts(facts)}</div><div>{_plots(video, person)}</div></section>"""
 
 
 def _plots(video: VideoInfo, person: Person) -> str:
@@ -113,6 +114,11 @@ def _round_up(values: Floats, step: float) -> float:
 
 def _facts(facts: Mapping[str, object]) -> str:
     return f"<dl>{''.join(f'<div><dt>{name}</dt><dd>{value}</dd></div>' for name, value in facts.items())}</dl>"
+
+
+def _portrait(person: Person) -> str:
+    source = f"data:image/jpeg;base64,{b64encode(person.portrait).decode()}"
+    return f'<img src="{source}" alt="The face in its best frame">' if person.portrait else ""
 
 
 def _name(person: Person) -> str:
