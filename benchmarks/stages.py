@@ -17,7 +17,7 @@ STAGES = {
     "Step 3": (pipeline.PersonalSteps, "fit"),
     "Step 4": (pipeline.PersonalSteps, "update"),
     "head tracker": (pipeline, "bridge_gaps"),
-    "solve and pose": (pipeline, "assemble_person"),
+    "solve and pose": (pipeline, "assemble_people"),
     "(training detectors, in Step 2)": (personal_steps, "train_detector"),
 }
 seconds, calls = Counter[str](), Counter[str]()

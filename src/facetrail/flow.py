@@ -7,6 +7,7 @@ import numpy as np
 
 from facetrail.arrays import Complexes, Floats, Integers, Pixels
 from facetrail.compiled import compiled
+from facetrail.linear import solve
 from facetrail.shape.crop import CROP_SIZE, face_window, halved, recrop
 from facetrail.shape.geometry import Window, as_complex, as_points
 from facetrail.shape.markup import GROUPS, LOWER_INNER_LIP, POINT_COUNT, UPPER_INNER_LIP
@@ -150,7 +151,10 @@ def _align_level(template: Pixels, image: Pixels, turn: complex, shift: complex)
                 for i in range(count):
                     total += weighted[i] * rows[k, i]
                 system[j, k] = system[k, j] = total
-        step = _solve(system)
+        damped = system.copy()
+        for j in range(6):
+            damped[j, j] = damped[j, j] * (1 + 1e-6) + 1e-3
+        step = solve(damped, 6)
         contrast = max(step[4], 0.2)
         move, grow = complex(step[0], step[1]) / contrast, complex(step[2], step[3]) / contrast
         if not abs(move) + abs(grow) < 0.5:
@@ -163,23 +167,6 @@ def _align_level(template: Pixels, image: Pixels, turn: complex, shift: complex)
     spread_before, spread_after = system[4, 4] - system[4, 5] ** 2 / total, system[6, 6] - system[6, 5] ** 2 / total
     covariance = system[4, 6] - system[4, 5] * system[6, 5] / total
     return turn, shift, covariance / np.sqrt(abs(spread_before * spread_after) + total * total * 0.1)
-
-
-@compiled
-def _solve(system: Floats) -> Floats:
-    """Solve the 6x6 normal equations whose right side is the seventh column. Numba's own solver needs SciPy."""
-    matrix, answer = system.copy(), np.empty(6)
-    for j in range(6):
-        matrix[j, j] = matrix[j, j] * (1 + 1e-6) + 1e-3
-    for j in range(6):
-        for k in range(6):
-            if k != j:
-                factor = matrix[k, j] / matrix[j, j]
-                for i in range(7):
-                    matrix[k, i] -= factor * matrix[j, i]
-    for j in range(6):
-        answer[j] = matrix[j, 6] / matrix[j, j]
-    return answer
 
 
 @compiled

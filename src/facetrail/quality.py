@@ -11,7 +11,6 @@ from PIL import Image
 
 from facetrail.arrays import Floats, Integers
 from facetrail.files import whole_file
-from facetrail.following.trail import map_boxes
 from facetrail.footage import open_footage
 from facetrail.formats.cells import decimal_cells
 from facetrail.nose.quality import Measures, QualityMeter
@@ -20,7 +19,7 @@ from facetrail.settings import Progress, no_progress
 from facetrail.shape.crop import face_window, window_of_box
 from facetrail.shape.geometry import Window
 from facetrail.video.ahead import read_ahead
-from facetrail.video.frame import Frame, grid_to_view
+from facetrail.video.frame import Frame, grid_to_view, map_boxes
 from facetrail.video.source import Video
 
 _SECONDS_APART = 1.0

@@ -1,11 +1,12 @@
 """Share work between two threads, and keep the libraries' own pools out of the way."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import cv2
 from threadpoolctl import ThreadpoolController
@@ -16,23 +17,47 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 
-def begin(work: Callable[[], Answer]) -> Callable[[], Answer]:
-    """Start work on the second thread, and give the function that waits for its answer.
+class Task(Generic[Answer]):
+    """Work that starts on the second thread. It pays only for a few milliseconds free of the GIL."""
 
-    Work that has not started by then is done by the caller. It pays only for a few milliseconds free of the GIL.
-    """
-    if usable_cores() < 2:
-        return work
-    future = _second_thread(os.getpid()).submit(work)
-    return lambda: work() if future.cancel() else future.result()
+    def __init__(self, work: Callable[[], Answer]) -> None:
+        self._work = work
+        self._future = _second_thread(os.getpid()).submit(work) if usable_cores() > 1 else None
+
+    def answer(self) -> Answer:
+        """Wait for it. Work that has not started by now is done by the caller."""
+        return self._work() if self._future is None or self._future.cancel() else self._future.result()
+
+    def close(self) -> None:
+        """See that it is not running, so that what it uses can be closed."""
+        if self._future and not self._future.cancel():
+            wait([self._future])
 
 
 def side_by_side(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
-    """`work` for each item, in order; half of them on the second thread, if it is free."""
-    half = len(items) // 2
-    first = begin(lambda: [work(item) for item in items[:half]]) if half else list
-    second = [work(item) for item in items[half:]]
-    return [*first(), *second]
+    """`work` for each item, in order. The second thread takes its share as soon as it is free."""
+    waiting, answers = deque(enumerate(items)), dict[int, Answer]()
+
+    def share() -> None:
+        while (next_up := _taken(waiting)) is not None:
+            answers[next_up[0]] = work(next_up[1])
+
+    if len(items) < 2:
+        return list(map(work, items))
+    with closing(Task(share)) as other:
+        try:
+            share()
+        finally:
+            waiting.clear()
+        other.answer()
+    return [answers[at] for at in range(len(items))]
+
+
+def _taken(waiting: deque[Item]) -> Item | None:
+    try:
+        return waiting.popleft()
+    except IndexError:  # asking first would race with the other thread
+        return None
 
 
 @cache

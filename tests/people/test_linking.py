@@ -1,6 +1,6 @@
 import pytest
 
-from facetrail.faces import Sighting
+from facetrail.faces import Appraisal, Sighting
 from facetrail.people.linking import best_frame, link
 from facetrail.people.signature import signature
 from facetrail.shape.crop import mirrored
@@ -53,6 +53,7 @@ def test_no_tracklets_are_no_people():
 def test_the_best_frame_is_the_best_of_those_with_sure_points():
     doubts_and_qualities = [(1.5, 0.0), (1.6, 0.5), (1.55, 0.4), (3.0, 0.9)]
     track = {
-        frame: Sighting(frame, None, doubt, 1, quality) for frame, (doubt, quality) in enumerate(doubts_and_qualities)
+        frame: Sighting(frame, None, doubt, 1, Appraisal(quality))
+        for frame, (doubt, quality) in enumerate(doubts_and_qualities)
     }
     assert best_frame(track, list(track)) == 1

@@ -21,7 +21,7 @@ def face():
 
 def test_the_personal_and_generic_bases_are_joined_orthonormally(model):
     for level, generic in zip(model.levels, generic_bases().appearance, strict=True):
-        basis = level.appearance.basis
+        basis = level.basis
         assert len(basis) > len(generic)
         assert basis @ basis.T == pytest.approx(np.eye(len(basis)), abs=0.01)
         assert generic @ basis.T @ basis == pytest.approx(generic, abs=0.01)

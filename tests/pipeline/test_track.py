@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 import facetrail
+from facetrail import threads
 from facetrail.errors import InputError
 from facetrail.result import ROW_ARRAYS, Step
 from facetrail.settings import UserBox
@@ -50,6 +51,17 @@ def test_the_same_input_gives_the_same_result(masked, options):
     (one,), (other,) = (facetrail.track(masked[0], **options).people for _ in range(2))
     for name in ROW_ARRAYS:
         np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
+
+
+def test_one_core_gives_the_same_result_as_two(masked, duo_clip, monkeypatch):
+    def people(cores):
+        monkeypatch.setattr(threads, "usable_cores", lambda: cores)
+        return [person for path in (masked[0], duo_clip.path) for person in facetrail.track(path).people]
+
+    for one, other in zip(people(1), people(2), strict=True):
+        assert one.portrait == other.portrait
+        for name in ROW_ARRAYS:
+            np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
 
 
 def test_raw_points_are_less_steady(solo_clip):

@@ -11,7 +11,7 @@ from facetrail.errors import InputError
 from facetrail.following.cast import cast_of
 from facetrail.following.clues import REGIONS, Region, clues_for_box, clues_for_person
 from facetrail.following.survey import Survey
-from facetrail.following.trail import NoseTrail, map_boxes
+from facetrail.following.trail import NoseTrail
 from facetrail.nose.follow import Follower
 from facetrail.nose.surroundings import fill_from_surroundings
 from facetrail.nose.tracker import SMALLEST_TARGET
@@ -21,7 +21,7 @@ from facetrail.settings import Progress, Settings, UserBox, no_progress
 from facetrail.shape.geometry import box_centre
 from facetrail.threads import one_thread_each
 from facetrail.video.ahead import read_ahead
-from facetrail.video.frame import grid_to_view, view_to_grid
+from facetrail.video.frame import grid_to_view, map_boxes, view_to_grid
 from facetrail.video.source import Video, open_video
 
 __all__ = ["NoseTrail", "follow_nose"]

@@ -1,7 +1,6 @@
 """What following a nose gives, and the files made from it."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from facetrail.files import whole_file
 from facetrail.formats.cells import decimal_cells
 from facetrail.palette import person_colour
 from facetrail.settings import Progress, no_progress
-from facetrail.shape.geometry import bounding_box
 from facetrail.video.source import Video
 
 
@@ -64,8 +62,3 @@ class NoseTrail:
         if Path(path).exists() and self.video.path.samefile(path):
             raise OutputError(f"{path}: is the video itself; choose another name")
         return Path(path)
-
-
-def map_boxes(mapping: Callable[[Floats, Floats], Floats], boxes: Floats, pixel_aspects: Floats) -> Floats:
-    """(..., 4) boxes under `view_to_grid` or `grid_to_view`."""
-    return bounding_box(mapping(np.stack([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], -2), pixel_aspects))

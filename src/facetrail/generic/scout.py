@@ -14,7 +14,7 @@ from facetrail.flow import Motion
 from facetrail.generic.fitter import GenericFitter
 from facetrail.generic.follower import Follower
 from facetrail.shape.geometry import Window
-from facetrail.threads import begin
+from facetrail.threads import Task
 from facetrail.video.frame import Frame
 
 _BLOCK_FRAMES = 12  # one key frame for each face, so that faces cost about the same
@@ -44,13 +44,13 @@ class Scout:
         """Yield the frames, with the moves of the `followers` of that moment already made."""
         blocks = _blocks(frames)
         block = next(blocks, [])
-        begun: list[Callable[[], _Moves]] = []
+        begun: list[Task[_Moves]] = []
         for following in chain(blocks, [[]]):
             self._made = {}
             for moves in reversed(begun):  # this thread takes the last ones, which the other has yet to reach
-                self._made |= moves()
+                self._made |= moves.answer()
             ends = [self._run(follower, block, self._made) for follower in followers()]
-            begun = [begin(partial(self._moves, end, following)) for end in ends if end and following]
+            begun = [Task(partial(self._moves, end, following)) for end in ends if end and following]
             yield from block
             block = following
 

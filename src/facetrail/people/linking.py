@@ -11,6 +11,7 @@ from facetrail.arrays import Floats
 from facetrail.faces import FaceStore, Track
 from facetrail.people.clothes import dressed_alike, usual_colour
 from facetrail.people.signature import SAME_PERSON, combine, signature
+from facetrail.threads import side_by_side
 
 _VIEW_EVERY = 12  # frames
 _AS_SURE = 1.15  # times the least doubt
@@ -87,8 +88,10 @@ def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:
         sorted(frame for frame, seen in track.items() if seen.has_points), lambda frame: frame // _VIEW_EVERY
     )
     frames = [best_frame(track, list(stretch)) for _, stretch in stretches]
-    views = [signature(*store.face(track[frame].slot).aligned()) / track[frame].doubt ** 2 for frame in frames]
-    return frames, np.array(views)
+    best = [track[frame] for frame in frames]
+    return frames, np.array(
+        side_by_side(lambda seen: signature(*store.face(seen.slot).aligned()) / seen.doubt**2, best)
+    )
 
 
 def _split_at_changes(tracklet: Track, store: FaceStore) -> Iterator[_Group]:

@@ -10,20 +10,19 @@ from facetrail.arrays import Floats, Pixels
 from facetrail.features import orientation_cells, sample_parts
 from facetrail.subspace import principal_components
 
-_SAMPLES_A_SIDE, _SPACING = 4, 2
+SAMPLES_A_SIDE, SPACING = 4, 2
 
 
 class Scale(NamedTuple):
     cell: int
     """Crop pixels a feature cell. A patch spans eight cells."""
-    iterations: int
 
     def cells(self, crop: Pixels) -> Floats:
         return orientation_cells(crop, self.cell)
 
     def parts(self, cells: Floats, points: Floats) -> Floats:
         """a(s|I) of the paper: (68, features), a patch around each point."""
-        return sample_parts(cells, self.cell, points, _SAMPLES_A_SIDE, _SPACING).reshape(len(points), -1)
+        return sample_parts(cells, self.cell, points, SAMPLES_A_SIDE, SPACING).reshape(len(points), -1)
 
     def slopes(self, cells: Floats, points: Floats) -> Floats:
         """(68, 2, features): how each patch changes as its point moves one pixel in x and in y."""
@@ -32,7 +31,7 @@ class Scale(NamedTuple):
         return np.asarray(np.stack(changes, 1) / self.cell)
 
 
-SCALES = (Scale(cell=4, iterations=3), Scale(cell=2, iterations=3))
+SCALES = (Scale(cell=4), Scale(cell=2))
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,3 @@ class Appearance:
         """With the generic directions added, so that [U B]'[U B] = I as equation 9 requires."""
         rest = generic_basis - generic_basis @ self.basis.T @ self.basis
         return Appearance(self.mean, np.concatenate([self.basis, principal_components(rest, len(rest))[0]]))
-
-    def nearest(self, parts: Floats) -> Floats:
-        """The appearance that the model can make which is closest to these (68, features) parts."""
-        return np.asarray(self.mean + (self.basis @ (parts - self.mean).ravel() @ self.basis).reshape(parts.shape))

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from facetrail.arrays import Floats, Pixels
-from facetrail.features import CHANNELS
-from facetrail.personal.appearance import SCALES, Appearance, Scale
+from facetrail.features import orientation_cells
+from facetrail.personal.appearance import SCALES, Appearance
 from facetrail.personal.degrade import degraded
+from facetrail.personal.gauss_newton import Level, Prior, descend
 from facetrail.personal.generic_bases import GenericBases
 from facetrail.shape.markup import POINT_COUNT
 from facetrail.shape.model import ShapeModel
@@ -23,9 +24,7 @@ _PERSONAL_COMPONENTS = 16
 _SHAPE_COMPONENTS = 22
 _GENERIC_SHARE = 0.03  # of the variance among people, allowed for shapes that this person has not yet shown
 _SLOPE_SAMPLES = 16
-_CORRELATED = 25.0  # features that count as one piece of evidence: patches overlap, and so do their cells
 _CLOSE_START = 13.0  # crop pixels of start error, below which the coarse scale has nothing to add
-_SETTLED = 0.1  # crop pixels
 _FEWEST_SEEN = 0.6  # the share of parts on which a face is judged; the rest may be covered
 
 
@@ -42,19 +41,9 @@ class ModelFit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Level:
-    scale: Scale
-    appearance: Appearance
-    slopes: Floats
-    """(68, 2, features) of the mean appearance."""
-    hessians: Floats
-    """(68, parameters ** 2): each part's share of J'PJ, where P projects the appearance out."""
-
-
-@dataclass(frozen=True)
 class LandmarkModel:
     shape: ShapeModel
-    levels: tuple[_Level, ...]
+    levels: tuple[Level, ...]
 
     @classmethod
     def learn(cls, faces: Sequence[tuple[Pixels, Floats]], generic: GenericBases) -> "LandmarkModel":
@@ -73,7 +62,12 @@ class LandmarkModel:
             jacobian = (moves @ slopes).transpose(1, 0, 2).reshape(len(shape.basis), -1)
             jacobian -= jacobian @ appearance.basis.T @ appearance.basis
             by_part = jacobian.reshape(len(shape.basis), POINT_COUNT, -1).transpose(1, 0, 2)
-            levels.append(_Level(scale, appearance, slopes, (by_part @ by_part.mT).reshape(POINT_COUNT, -1)))
+            hessians = (by_part @ by_part.mT).reshape(POINT_COUNT, -1)
+            levels.append(
+                Level(
+                    scale.cell, appearance.mean.ravel(), appearance.basis, slopes.reshape(2 * POINT_COUNT, -1), hessians
+                )
+            )
         return cls(shape, tuple(levels))
 
     def fit(self, crop: Pixels, start: Floats, start_errors: Floats | None = None) -> ModelFit:
@@ -81,34 +75,13 @@ class LandmarkModel:
 
         With `start_errors`, (68,) in crop pixels, the start also counts as a measurement that is so accurate.
         """
+        start = np.asarray(start, np.float32)
         basis, parameters = self.shape.basis, self.shape.parameters(start)
-        trust = np.zeros(len(basis.T), np.float32) if start_errors is None else np.repeat(start_errors**-2, 2)
-        prior = np.diag(1 / self.shape.variances) + (basis * trust) @ basis.T
+        trust = np.repeat(np.zeros(POINT_COUNT) if start_errors is None else start_errors**-2, 2).astype(np.float32)
+        precision = np.diag(1 / self.shape.variances) + (basis * trust) @ basis.T
         anchor = basis @ (trust * (start - self.shape.mean).ravel())
-        weights = np.ones(POINT_COUNT, np.float32)
+        prior, weights = Prior(self.shape.mean.ravel(), basis, precision, anchor), np.ones(POINT_COUNT, np.float32)
         is_close = start_errors is not None and start_errors.mean() < _CLOSE_START
         for level in self.levels[-1:] if is_close else self.levels:
-            cells, expected = level.scale.cells(crop), level.appearance.mean
-            for _ in range(level.scale.iterations):
-                parts = level.scale.parts(cells, self.shape.instance(parameters))
-                # Covered parts are filled in from the model, so that they do not bend the appearance.
-                expected = level.appearance.nearest(expected + weights[:, None] * (parts - expected))
-                residual = parts - expected
-                energy = np.vecdot(residual, residual)
-                usual = np.partition(energy, POINT_COUNT // 2)[POINT_COUNT // 2] + np.float32(0.05)
-                weights = np.minimum(1.5 * usual / (energy + 1e-6), 1) ** 2
-                precision = weights * (parts.shape[1] / _CORRELATED / usual)
-                pull = (level.slopes @ residual[..., None])[..., 0] * precision[:, None]
-                hessian = (precision @ level.hessians).reshape(prior.shape) + prior
-                step = np.linalg.solve(hessian, anchor - prior @ parameters - basis @ pull.ravel())
-                parameters = parameters + step
-                if step @ step < POINT_COUNT * (_SETTLED * level.scale.cell) ** 2:
-                    break
-        return ModelFit(self.shape.instance(parameters), _correlation(parts, expected))
-
-
-def _correlation(parts: Floats, expected: Floats) -> Floats:
-    """For each part, of the orientations alone: any texture has some gradient in every cell."""
-    evenly = np.eye(CHANNELS, dtype=np.float32) - np.float32(1 / CHANNELS)
-    one, other = ((values.reshape(-1, CHANNELS) @ evenly).reshape(values.shape) for values in (parts, expected))
-    return np.asarray(np.vecdot(one, other) / np.sqrt(np.vecdot(one, one) * np.vecdot(other, other) + 0.01))
+            likeness = descend(level, prior, orientation_cells(crop, level.cell), parameters, weights)
+        return ModelFit(self.shape.instance(parameters), likeness)

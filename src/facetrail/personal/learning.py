@@ -10,7 +10,9 @@ from facetrail.personal.generic_bases import GenericBases
 from facetrail.personal.landmarks import LandmarkModel
 from facetrail.result import Step
 from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.shape.geometry import as_complex, as_points
 from facetrail.shape.markup import LOWER_LIDS, UPPER_LIDS
+from facetrail.threads import side_by_side
 
 FEWEST_TO_LEARN = 12
 """A person with fewer good frames keeps the generic result."""
@@ -88,21 +90,26 @@ def doubtful_frames(track: Track) -> list[int]:
 
 def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: FaceStore) -> dict[int, float]:
     """Give each face the model's points if they pass the failure check. Returns each frame's likeness."""
-    likenesses: dict[int, float] = {}
-    last_doubt = 0.0
+    # Flow alone carried a face whose doubt equals the last one's. Nothing happened, so the last change holds.
+    runs: list[list[int]] = []
     for frame in frames:
-        seen, face = track[frame], store.face(track[frame].slot)
-        start = face.window.to_crop(face.points, CROP_SIZE)
-        # Flow alone carried a face whose doubt equals the last one's. Nothing happened, so the last change holds.
-        if frame - 1 in likenesses and seen.doubt == last_doubt:
-            likenesses[frame] = likenesses[frame - 1]
+        if runs and runs[-1][-1] == frame - 1 and track[frame].doubt == track[frame - 1].doubt:
+            runs[-1].append(frame)
         else:
-            fitted, likenesses[frame] = model.refit(face)
-            change, last_doubt = face.window.to_crop(fitted.points, CROP_SIZE) - start, seen.doubt
-        if likenesses[frame] > LIKE_ENOUGH:
-            store.revise(seen.slot, face.window.to_frame(start + change, CROP_SIZE), fitted.errors)
+            runs.append([frame])
+
+    def refit(run: list[int]) -> float:
+        first = store.face(track[run[0]].slot)
+        fitted, likeness = model.refit(first)
+        change = as_complex(fitted.points - first.points) / first.window.side
+        for frame in run if likeness > LIKE_ENOUGH else ():
+            seen = track[frame]
+            points = store.records([seen.slot])["points"][0] + as_points(change * seen.window.side)
+            store.revise(seen.slot, points, fitted.errors)
             track[frame] = seen._replace(doubt=fitted.doubt, step=Step.MODEL)
-    return likenesses
+        return likeness
+
+    return {frame: likeness for run, likeness in zip(runs, side_by_side(refit, runs), strict=True) for frame in run}
 
 
 def _doubt_limit(track: Track) -> float:

@@ -2,13 +2,12 @@
 
 import json
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from facetrail.people.linking import link
-from facetrail.pipeline.assembly import assemble_person, portraits_of
+from facetrail.pipeline.assembly import assemble_people
 from facetrail.pipeline.bridges import bridge_gaps
 from facetrail.pipeline.cast import Cast
 from facetrail.pipeline.choice import chosen_id, photo_signature
@@ -38,9 +37,10 @@ def track(
     )
     recorded = json.dumps(asdict(settings), default=str)
 
-    with one_thread_each(), scratch_for(f"{source.path} {source.fingerprint} {recorded}") as scratch:
+    installed = Path(__file__).stat().st_mtime_ns  # another release's checkpoint holds other classes
+    with one_thread_each(), scratch_for(f"{source.path} {source.fingerprint} {recorded} {installed}") as scratch:
         video, tracklets, store, decoded = run_first_pass(source, settings, toolkit, scratch, progress)  # Step 1
-        with source.reader(video.timestamps, video.first_frame) as reader, ThreadPoolExecutor(1) as background:
+        with source.reader(video.timestamps, video.first_frame) as reader:
             frames = FrameCache(reader, decoded)
             pointed = [(box.frame, pointed_window(box, video)) for box in settings.boxes]
             for frame, window in pointed:
@@ -59,7 +59,5 @@ def track(
 
             tracks = cast.final_tracks(len(video.frames))
             ids = range(len(tracks)) if wanted is None else [chosen_id(wanted, tracks, store, video.path)]
-            portraits = background.submit(portraits_of, [tracks[number] for number in ids], frames)
-            people = [assemble_person(number, tracks[number], b"", store, video, settings.raw) for number in ids]
-            people = [replace(person, portrait=jpeg) for person, jpeg in zip(people, portraits.result(), strict=True)]
-    return Result(video, tuple(people), json.loads(recorded))
+            people = assemble_people({number: tracks[number] for number in ids}, store, video, frames, settings.raw)
+    return Result(video, people, json.loads(recorded))

@@ -1,5 +1,8 @@
 """From a person's track to their part of the result."""
 
+from contextlib import closing
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -12,9 +15,21 @@ from facetrail.shape.geometry import bounding_box
 from facetrail.shape.markup import POINT_COUNT
 from facetrail.shape.pose import head_pose
 from facetrail.temporal import solve_over_time
-from facetrail.video.frame import view_to_grid
+from facetrail.threads import Task, side_by_side
+from facetrail.video.frame import map_boxes, view_to_grid
 
 _PORTRAIT_SIZE, _PORTRAIT_MARGIN = 192, 1.45
+
+
+def assemble_people(
+    tracks: dict[int, Track], store: FaceStore, video: VideoInfo, frames: FrameCache, raw: bool
+) -> tuple[Person, ...]:
+    """The people with these ids, and their portraits."""
+    with closing(Task(lambda: _portraits_of(list(tracks.values()), frames))) as portraits:
+        people = side_by_side(
+            lambda number: assemble_person(number, tracks[number], b"", store, video, raw), list(tracks)
+        )
+        return tuple(replace(person, portrait=jpeg) for person, jpeg in zip(people, portraits.answer(), strict=True))
 
 
 def assemble_person(
@@ -39,8 +54,7 @@ def assemble_person(
 
     boxes = bounding_box(points)
     for row in np.flatnonzero(slots == NO_SLOT):
-        corners = np.cumsum(box_of_window(sightings[row].window).reshape(2, 2), 0)
-        boxes[row] = bounding_box(view_to_grid(corners, aspects[row]))
+        boxes[row] = map_boxes(view_to_grid, box_of_window(sightings[row].window), aspects[row])
     return Person(
         id=person_id,
         frames=frames,
@@ -54,7 +68,7 @@ def assemble_person(
     )
 
 
-def portraits_of(tracks: list[Track], frames: FrameCache) -> list[bytes]:
+def _portraits_of(tracks: list[Track], frames: FrameCache) -> list[bytes]:
     """A JPEG of each person in their best frame."""
     best = [best_frame(track, list(track)) for track in tracks]
     portraits = {}

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from facetrail.threads import begin
+from facetrail.threads import Task
 from facetrail.video.frame import Frame
 from facetrail.video.source import FrameReader
 
@@ -23,7 +23,7 @@ class FrameCache:
     def __init__(self, reader: FrameReader, decoded: deque[Frame]) -> None:
         """Takes over the `decoded` frames."""
         self._reader, self._frames, self._bytes = reader, OrderedDict[int, Frame](), 0
-        self._coming: Callable[[], list[Frame]] = list
+        self._coming: Task[list[Frame]] | None = None
         while decoded:
             self._keep([decoded.popleft()])
 
@@ -47,7 +47,8 @@ class FrameCache:
                 self._expect(needs(items[at]) if at < len(items) else ())
                 work(item)
         finally:
-            self._collect()  # the reader must not be closed under the other thread
+            if self._coming:
+                self._coming.close()
 
     def _expect(self, indices: Iterable[int]) -> None:
         self._collect()
@@ -55,11 +56,12 @@ class FrameCache:
         for index in wanted & self._frames.keys():
             self._frames.move_to_end(index)
         if missing := sorted(wanted - self._frames.keys()):
-            self._coming = begin(partial(list, map(self._reader.frame, missing)))
+            self._coming = Task(partial(list, map(self._reader.frame, missing)))
 
     def _collect(self) -> None:
-        self._keep(self._coming())
-        self._coming = list
+        if self._coming:
+            self._keep(self._coming.answer())
+            self._coming = None
 
     def _room(self) -> int:
         return _MOST_BYTES // next(iter(self._frames.values())).nbytes

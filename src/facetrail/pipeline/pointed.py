@@ -15,8 +15,8 @@ from facetrail.pipeline.toolkit import Toolkit
 from facetrail.result import Step, VideoInfo
 from facetrail.settings import SMALLEST_FACE, UserBox
 from facetrail.shape.crop import CROP_SIZE, face_window, window_of_box
-from facetrail.shape.geometry import Window, bounding_box
-from facetrail.video.frame import Frame, grid_to_view
+from facetrail.shape.geometry import Window, box_centre
+from facetrail.video.frame import Frame, grid_to_view, map_boxes
 
 _ROUNDS = 2  # the second detector learns from what the first has found
 _EXAMPLES = 8
@@ -27,14 +27,14 @@ def pointed_window(box: UserBox, video: VideoInfo) -> Window:
     if box.frame not in video.frames:
         raise InputError(f"{where} is outside the tracked frames, {video.frames.start + 1} to {video.frames.stop}")
     row = box.frame - video.first_frame
-    corners = np.array([[box.x, box.y], [box.x + box.width, box.y + box.height]])
-    if not ((corners.mean(0) >= 0) & (corners.mean(0) < video.sizes[row])).all():
+    place = np.array([box.x, box.y, box.width, box.height])
+    if not ((box_centre(place) >= 0) & (box_centre(place) < video.sizes[row])).all():
         raise InputError(
             f"{where} has its middle outside the picture, which is {video.sizes[row, 0]}x{video.sizes[row, 1]}"
         )
     if not SMALLEST_FACE <= min(box.width, box.height) <= max(box.width, box.height) <= 4 * video.sizes[row].max():
         raise InputError(f"{where} must be at least {SMALLEST_FACE} pixels a side, and about as large as the face")
-    return window_of_box(bounding_box(grid_to_view(corners, video.pixel_aspects[row])))
+    return window_of_box(map_boxes(grid_to_view, place, video.pixel_aspects[row]))
 
 
 def follow_pointed(

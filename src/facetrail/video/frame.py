@@ -1,12 +1,13 @@
 """One decoded picture, kept in the decoder's planes. Only the crops that are asked for get converted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from facetrail.arrays import Floats, Mask, Pixels
-from facetrail.shape.geometry import Window
+from facetrail.shape.geometry import Window, bounding_box
 
 _LARGEST_STEP = 1.6  # source pixels for each crop pixel; beyond it, bilinear sampling aliases
 
@@ -118,6 +119,11 @@ def view_to_grid(points: Floats, pixel_aspect: Floats | float) -> Floats:
 def grid_to_view(points: Floats, pixel_aspect: Floats | float) -> Floats:
     """The inverse of `view_to_grid`."""
     return view_to_grid(points, 1 / pixel_aspect)
+
+
+def map_boxes(mapping: Callable[[Floats, Floats], Floats], boxes: Floats, pixel_aspects: Floats) -> Floats:
+    """(..., 4) boxes under `view_to_grid` or `grid_to_view`."""
+    return bounding_box(mapping(np.stack([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], -2), pixel_aspects))
 
 
 def _shrunk(to_plane: Floats, factor: Floats | int) -> Floats:

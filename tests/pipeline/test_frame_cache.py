@@ -1,0 +1,39 @@
+from collections import deque
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facetrail.pipeline import frame_cache
+from facetrail.pipeline.frame_cache import FrameCache
+from facetrail.video.source import FrameReader
+
+
+class CountingReader(FrameReader):
+    def __init__(self, count):
+        super().__init__(range(count), 0)
+        self.decoded = []
+
+    def frame(self, index):
+        self.decoded.append(index)
+        return SimpleNamespace(index=index, nbytes=10)
+
+
+visits = st.lists(st.tuples(st.integers(0, 99), st.sampled_from([-1, 1])), max_size=6)
+
+
+@given(st.lists(st.tuples(st.lists(st.integers(-20, 120)), visits), max_size=6), st.integers(1, 400))
+def test_the_right_frame_comes_whatever_was_expected_and_however_small_the_cache(items, room):
+    reader, got = CountingReader(100), []
+    with patch.object(frame_cache, "_MOST_BYTES", room):
+        cache = FrameCache(reader, deque([reader.frame(99)]))
+        cache.for_each(items, lambda item: item[0], lambda item: got.extend(cache.get(*at).index for at in item[1]))
+    assert got == [index for _, wanted in items for index, _ in wanted]
+
+
+def test_expected_frames_are_decoded_once_and_in_order():
+    reader = CountingReader(100)
+    cache = FrameCache(reader, deque([reader.frame(99)]))
+    cache.for_each([[12, 10, 11], [52, 51, 12]], list, lambda item: [cache.get(index, -1) for index in item])
+    assert reader.decoded == [99, 10, 11, 12, 51, 52]
