@@ -10,11 +10,12 @@ from facetrail.result import ROW_ARRAYS, Result, Step, VideoInfo
 from facetrail.shape.geometry import bounding_box
 
 FRAMES = 60
+SHAPE = load_weights("head")["mean"][:, :2] / 2
 
 
 def face(x, frame=0):
     """A face about 70 px wide, which drifts down by a fifth of a pixel a frame."""
-    return (load_weights("head")["mean"][:, :2] / 2 + [x, 100 + frame / 5]).astype(np.float32)
+    return (SHAPE + [x, 100 + frame / 5]).astype(np.float32)
 
 
 def person(person_id, x, frames=range(FRAMES)):

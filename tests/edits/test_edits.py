@@ -35,6 +35,16 @@ def test_a_correction_is_kept_exactly(file):
     np.testing.assert_array_equal(load_result(file.path).person(0).points[7], face(LEFT, 7))
 
 
+@pytest.mark.parametrize("pinned", [{8, 30}, np.array([8, 30]), np.isin(np.arange(68), [8, 30])])
+def test_numbers_of_any_type_come_back_from_the_file(file, pinned):
+    file.edit([Correct(np.int64(0), np.float64(7), face(LEFT + 1), pinned)])
+    assert np.flatnonzero(load_result(file.path).person(0).point_confidence[7] == 1).tolist() == [8, 30]
+
+
+def test_no_edits_make_no_step_of_undo(file):
+    assert file.edit([]).head.actions == 0
+
+
 def test_people_are_named_split_merged_deleted_and_added(file):
     file.edit([Rename(2, "Bo"), Merge(2, 1), Absent(1, 10, 45), Split(0, 50), Delete(0), Correct(4, 5, face(FAR))])
     state = load_result(file.path)
@@ -57,6 +67,10 @@ def test_people_are_named_split_merged_deleted_and_added(file):
         (Correct(0, 0, face(LEFT)[:5]), "68 points"),
         (Correct(0, 0, face(LEFT) * 0), "one line"),
         (Correct(0, 0, face(LEFT), pinned=(68,)), "numbered"),
+        (Correct(0, 0, face(LEFT), pinned=(8.5,)), "numbered"),
+        (Split(0, 20.5), "frame must be a whole number"),
+        (Absent(0, -1, 5), "start must be a whole number"),
+        (Rename(0, None), "text"),
     ],
 )
 def test_a_senseless_edit_is_refused_with_all_of_its_action(file, edit, message):
@@ -160,3 +174,21 @@ class TestTrackingAgain:
         assert spans(save_result(self.renumbered(), file.path)).keys() == {0, 2}
         joined = result(person(0, RIGHT, [*range(30), *range(40, 60)]))
         assert spans(save_result(joined, file.path)) == {0: [*range(40, 60)]}
+
+    @pytest.mark.parametrize("removal", [Delete(1), Absent(1, 0, FRAMES)])
+    def test_a_removal_spares_the_corrections_of_somebody_now_joined(self, tmp_path, removal):
+        """Two people take turns on screen, and the new tracking takes them for one."""
+        kept, removed = range(15, 45), [*range(15), *range(45, 60)]
+        save_result(result(person(0, LEFT, kept), person(1, LEFT, removed)), tmp_path / "r")
+        ResultFile(tmp_path / "r").edit([Correct(0, 30, face(LEFT + 3, 30)), removal])
+        state = save_result(result(person(0, LEFT)), tmp_path / "r")
+        assert spans(state) == {0: list(kept)}
+        np.testing.assert_array_equal(state.points(0)[30], face(LEFT + 3, 30))
+
+    def test_a_long_deleted_track_goes_to_its_last_frame(self, tmp_path):
+        def tracked(x):
+            return result(person(0, x, [*range(2501), *range(3000, 5000)]), frames=range(5000))
+
+        save_result(tracked(LEFT), tmp_path / "r")
+        ResultFile(tmp_path / "r").edit([Delete(0)])
+        assert save_result(tracked(LEFT + 1), tmp_path / "r").people == ()

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from facetrail.arrays import Floats
+from facetrail.arrays import Floats, Integers, Mask
 from facetrail.edits.kinds import SAME_FACE, Absent, Correct, Delete, Edit, Merge, Rename, Uncorrect
 from facetrail.edits.state import State
 from facetrail.errors import InputError
@@ -19,6 +19,7 @@ from facetrail.shape.geometry import bounding_box, box_overlap
 _ANCHORS_OF_A_FRAME = 6  # each of: the nearest faces, the nearest corrections, and faces spread over the video
 _ANCHORS_OF_A_PERSON = 2000
 _SURELY_SAME_FACE = 0.5
+_LONGEST_LAPSE = 10  # frames without an anchor, within one stretch on screen
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +76,19 @@ def _anchors(edit: Edit, person: int, state: State) -> Floats:
     frames = state.tracks[person].frames
     if isinstance(edit, Correct | Uncorrect):
         corrected = np.fromiter(state.tracks[person].corrections, np.int64)
-        nearest = [some[np.argsort(abs(some - edit.frame))[:_ANCHORS_OF_A_FRAME]] for some in (frames, corrected)]
+        nearest = [_nearest(some, edit.frame) for some in (frames, np.sort(corrected))]
         frames = np.unique(np.concatenate([*nearest, frames[:: len(frames) // _ANCHORS_OF_A_FRAME + 1]]))
     else:
         if isinstance(edit, Absent) and (inside := (frames >= edit.start) & (frames < edit.stop)).any():
             frames = frames[inside]
         frames = np.union1d(frames[:: len(frames) // _ANCHORS_OF_A_PERSON + 1], frames[-1:])
     return np.column_stack([frames, state.boxes_at(person, frames).round(1)])
+
+
+def _nearest(frames: Integers, frame: int) -> Integers:
+    place = int(np.searchsorted(frames, frame))
+    around = frames[max(place - _ANCHORS_OF_A_FRAME, 0) : place + _ANCHORS_OF_A_FRAME]
+    return around[np.argsort(abs(around - frame))[:_ANCHORS_OF_A_FRAME]]
 
 
 def _matches(anchors: Floats, state: State, least_share: float = 0.5) -> list[int]:
@@ -103,15 +110,32 @@ def _candidates(entry: Entry, state: State) -> list[Edit]:
     if isinstance(edit, Merge):
         targets = _matches(entry.anchors[1], state)
         return [Merge(person, into) for person, into in product(people + targets[1:], targets[:1])]
-    if isinstance(edit, Delete):
-        return [_deletion(person, int(anchors[0, 0]), int(anchors[-1, 0]) + 1, state) for person in people]
+    if isinstance(edit, Delete | Absent):
+        return [part for person in people for part in _removal(replace(edit, person=person), anchors, state)]
     return [replace(edit, person=person) for person in people]
 
 
-def _deletion(person: int, start: int, stop: int, state: State) -> Edit:
-    """Someone who is now seen for much longer than the deleted person was loses only those frames."""
-    frames = state.tracks[person].frames
-    return Delete(person) if ((frames >= start) & (frames < stop)).mean() > 0.9 else Absent(person, start, stop)
+def _removal(edit: Delete | Absent, anchors: Floats, state: State) -> list[Edit]:
+    """The person may now be joined with somebody who was to stay. Then only the stretches that were removed go."""
+    track, stretches = state.tracks[edit.person], _stretches(anchors[:, 0].astype(np.int64))
+    span = range(edit.start, edit.stop) if isinstance(edit, Absent) else state.tracked.video.frames
+
+    def were_removed(frames: Integers) -> Mask:
+        return np.asarray(np.searchsorted(stretches.ravel(), frames, "right") % 2 == 1)
+
+    corrected = np.array([frame for frame in track.corrections if frame in span], np.int64)
+    if were_removed(corrected).all() and (isinstance(edit, Absent) or were_removed(track.frames).mean() > 0.9):
+        return [edit]
+    parts = np.clip(stretches, span.start, span.stop).tolist()
+    return [Absent(edit.person, start, stop) for start, stop in parts if start < stop]
+
+
+def _stretches(frames: Integers) -> Integers:
+    """(n, 2) the starts and stops of the stretches on screen, from a person's anchors."""
+    steps = np.diff(frames)
+    stride = int(np.median(steps)) if len(frames) > _ANCHORS_OF_A_PERSON // 2 else 1  # a long track has only a sample
+    runs = np.split(frames, np.flatnonzero(steps > 2 * stride + _LONGEST_LAPSE) + 1)
+    return np.array([(run[0] + 1 - stride, run[-1] + stride) for run in runs])
 
 
 def _owner(edit: Correct, anchors: Floats, state: State) -> list[int]:

@@ -1,12 +1,13 @@
 """The edits. `check` refuses one that makes no sense now; `apply` never fails, so that every history replays."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from facetrail.arrays import Floats
+from facetrail.arrays import Floats, Mask
 from facetrail.edits.state import Correction, State, Track
 from facetrail.errors import InputError
 from facetrail.shape.geometry import box_overlap
@@ -15,8 +16,8 @@ from facetrail.shape.markup import POINT_COUNT
 SAME_FACE = 0.3
 """Boxes in one frame that overlap this much show one face."""
 LONGEST_NAME = 200
-_FARTHEST_POINT = 1e5  # pixels
-_EVERY_FRAME = range(1 << 62)
+FARTHEST_POINT = 1e5  # pixels
+EVERY_FRAME = range(1 << 62)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,24 @@ class Edit(ABC):
     roles: ClassVar[tuple[str, ...]] = ("person",)
     """The fields that hold ids."""
 
+    def __post_init__(self) -> None:
+        """A whole number may come as a float, as from a table."""
+        for name, value in vars(self).items():
+            if isinstance(value, float | np.number) and float(value).is_integer():
+                object.__setattr__(self, name, int(value))
+
     def check(self, state: State) -> None:
+        self.check_form(state.tracked.video.frames)
+        self._check_sense(state)
+
+    def check_form(self, frames: range) -> None:
+        """Refuse what could not be applied to any state of these tracked frames."""
+        for part in fields(self):
+            value = getattr(self, part.name)
+            if part.type is int and not (isinstance(value, int) and value in EVERY_FRAME):
+                raise InputError(f"an edit's {part.name} must be a whole number from 0")
+
+    def _check_sense(self, state: State) -> None:
         state.track(self.person)
 
     @abstractmethod
@@ -44,28 +62,39 @@ class Correct(Edit):
     hidden: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "points", np.array(self.points, np.float32))
+        for name in ("pinned", "hidden"):
+            chosen = np.array(list(getattr(self, name)))
+            object.__setattr__(self, name, tuple((np.flatnonzero(chosen) if chosen.dtype == bool else chosen).tolist()))
 
-    def check(self, state: State) -> None:
-        if self.person != state.next_id:
-            state.track(self.person)
-        if self.frame not in state.tracked.video.frames:
+    def check_form(self, frames: range) -> None:
+        super().check_form(frames)
+        if self.frame not in frames:
             raise InputError(f"frame {self.frame + 1} is not among the tracked frames")
-        if self.points.shape != (POINT_COUNT, 2) or not (abs(self.points) < _FARTHEST_POINT).all():
+        if self.points.shape != (POINT_COUNT, 2) or not (abs(self.points) < FARTHEST_POINT).all():
             raise InputError(f"frame {self.frame + 1}: a face needs {POINT_COUNT} points in or near the picture")
         if np.ptp(self.points, axis=0).min() < 1:
             raise InputError(f"frame {self.frame + 1}: the points lie on one line")
-        if not {*self.pinned, *self.hidden} <= set(range(POINT_COUNT)):
+        if not all(isinstance(point, int) and 0 <= point < POINT_COUNT for point in (*self.pinned, *self.hidden)):
             raise InputError(f"points are numbered from 0 to {POINT_COUNT - 1}")
+
+    def _check_sense(self, state: State) -> None:
+        if self.person != state.next_id:
+            state.track(self.person)
 
     def apply(self, state: State, key: int) -> None:
         track = state.tracks[self.person]
+        track.corrections[self.frame] = Correction(key, self.points, *self._masks)
+        if followed := state.followed_from(key, self.frame):
+            track.add(np.array(list(followed)), np.array(list(followed.values())))
+
+    @cached_property
+    def _masks(self) -> tuple[Mask, Mask]:
+        """Made once, since every later edit replays this one."""
         pinned, hidden = np.zeros((2, POINT_COUNT), bool)
         pinned[list(self.pinned)] = hidden[list(self.hidden)] = True
-        track.corrections[self.frame] = Correction(key, self.points, pinned, hidden)
-        frames, rows = state.followed_from(key, self.frame)
-        if len(frames):
-            track.add(frames, rows)
+        return pinned, hidden
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +103,7 @@ class Uncorrect(Edit):
 
     frame: int
 
-    def check(self, state: State) -> None:
+    def _check_sense(self, state: State) -> None:
         if self.frame not in state.track(self.person).corrections:
             raise InputError(f"frame {self.frame + 1} has no correction for person {self.person}")
 
@@ -89,9 +118,9 @@ class Absent(Edit):
     start: int
     stop: int
 
-    def check(self, state: State) -> None:
-        state.track(self.person)
-        if not 0 <= self.start < self.stop < _EVERY_FRAME.stop:
+    def check_form(self, frames: range) -> None:
+        super().check_form(frames)
+        if self.start >= self.stop:
             raise InputError("the range has no frames")
 
     def apply(self, state: State, key: int) -> None:
@@ -109,7 +138,12 @@ class Delete(Edit):
 class Rename(Edit):
     name: str
 
-    def check(self, state: State) -> None:
+    def check_form(self, frames: range) -> None:
+        super().check_form(frames)
+        if not isinstance(self.name, str):
+            raise InputError("a name must be text")
+
+    def _check_sense(self, state: State) -> None:
         state.track(self.person)
         if len(self.name) > LONGEST_NAME or not self.name.replace("\u200c", "").replace("\u200d", "").isprintable():
             raise InputError(f"a name is one line of at most {LONGEST_NAME} characters")
@@ -124,13 +158,13 @@ class Split(Edit):
 
     frame: int
 
-    def check(self, state: State) -> None:
+    def _check_sense(self, state: State) -> None:
         frames = state.track(self.person).frames
         if not frames[0] < self.frame <= frames[-1]:
             raise InputError(f"person {self.person} needs faces both before frame {self.frame + 1} and from it on")
 
     def apply(self, state: State, key: int) -> None:
-        later = state.tracks[self.person].cut(_EVERY_FRAME[self.frame :])
+        later = state.tracks[self.person].cut(EVERY_FRAME[self.frame :])
         state.tracks[state.next_id] = later
 
 
@@ -142,7 +176,7 @@ class Merge(Edit):
 
     roles = ("person", "into")
 
-    def check(self, state: State) -> None:
+    def _check_sense(self, state: State) -> None:
         source, target = state.track(self.person), state.track(self.into)
         if source is target:
             raise InputError("a person cannot be merged into themselves")
@@ -176,4 +210,4 @@ KINDS: dict[str, type[Edit]] = {
 
 
 def kind_of(edit: Edit) -> str:
-    return type(edit).__name__.lower()
+    return next(name for name, kind in KINDS.items() if isinstance(edit, kind))

@@ -42,6 +42,10 @@ class Track:
     portrait: bytes = b""
 
     @property
+    def has_faces(self) -> bool:
+        return len(self.found) > 0 or bool(self.corrections)
+
+    @property
     def frames(self) -> Integers:
         """The rising frames that have a face, found or corrected."""
         corrected = np.fromiter(self.corrections, np.int64)
@@ -88,7 +92,7 @@ class State:
 
     @property
     def ids(self) -> list[int]:
-        return sorted(person for person, track in self.tracks.items() if len(track.found) or track.corrections)
+        return sorted(person for person, track in self.tracks.items() if track.has_faces)
 
     @property
     def next_id(self) -> int:
@@ -100,14 +104,13 @@ class State:
         return len(self.refit.seeds) > 0 or any(track.corrections for track in self.tracks.values())
 
     def track(self, person: int) -> Track:
-        if person not in self.ids:
+        if not self.tracks.get(person, Track()).has_faces:
             raise InputError(f"there is no person {person}; the ids are: {', '.join(map(str, self.ids)) or 'none'}")
         return self.tracks[person]
 
-    def followed_from(self, key: int, frame: int) -> tuple[Integers, Integers]:
-        """The frames and rows of the faces that the refit followed from the correction in `frame`."""
-        followed = {other: row for other, row in self._seeded.get(key, {}).items() if other != frame}
-        return np.fromiter(followed, np.int64), np.fromiter(followed.values(), np.int64)
+    def followed_from(self, key: int, frame: int) -> dict[int, int]:
+        """By frame, the rows of the faces that the refit followed from the correction in `frame`."""
+        return {other: row for other, row in self._seeded.get(key, {}).items() if other != frame}
 
     def result(self) -> Result:
         if not self.signature and not len(self.refit.seeds):  # spares a copy of every face
@@ -121,7 +124,7 @@ class State:
         track = self.tracks.get(person, Track())
         frames = track.frames if frames is None else frames
         rows = track.rows_at(frames)
-        is_corrected = np.isin(frames, list(track.corrections))
+        is_corrected = np.array([frame in track.corrections for frame in frames.tolist()], bool)
         present = is_corrected | (rows != NOTHING)
         frames, rows, corrected = frames[present], rows[present], np.flatnonzero(is_corrected[present])
         corrections = [track.corrections[frame] for frame in frames[corrected].tolist()]

@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from facetrail.edits.kinds import FARTHEST_POINT
 from facetrail.shape.markup import POINT_COUNT
 
 Number = Annotated[int, Field(ge=0, lt=1 << 31)]
-Coordinate = Annotated[float, Field(gt=-1e5, lt=1e5)]
+Coordinate = Annotated[float, Field(gt=-FARTHEST_POINT, lt=FARTHEST_POINT)]
 Points = Annotated[list[tuple[Coordinate, Coordinate]], Field(min_length=POINT_COUNT, max_length=POINT_COUNT)]
 PointNumbers = Annotated[tuple[Annotated[int, Field(ge=0, lt=POINT_COUNT)], ...], Field(max_length=POINT_COUNT)]
-Length = Annotated[float, Field(ge=4, lt=1e5)]
+Length = Annotated[float, Field(ge=4, lt=FARTHEST_POINT)]
 
 
 class Message(BaseModel):

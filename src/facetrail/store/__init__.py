@@ -7,12 +7,13 @@ from pathlib import Path
 from facetrail.edits.faces import NO_REFIT, join_faces
 from facetrail.edits.history import carry
 from facetrail.edits.state import State
-from facetrail.errors import OutputError
+from facetrail.errors import InputError, OutputError
 from facetrail.result import Result
 from facetrail.store.file import ConflictError, ResultFile
-from facetrail.store.log import Head, get_actions, get_head, put_action, put_head
-from facetrail.store.records import Records, create_records, open_records
-from facetrail.store.tracking import Summary, get_summary, put_refit, put_tracking, tracking_digest
+from facetrail.store.log import Action, Head, get_actions, get_head, put_action, put_head
+from facetrail.store.records import Records, check_path, create_records, open_records
+from facetrail.store.soundness import check_people, check_video
+from facetrail.store.tracking import Summary, get_summary, get_video, put_refit, put_tracking, tracking_digest
 
 __all__ = ["ConflictError", "ResultFile", "Summary", "check_replaceable", "load_result", "read_summary", "save_result"]
 
@@ -30,6 +31,11 @@ def read_summary(path: str | PathLike[str]) -> Summary:
 
 def save_result(result: Result, path: str | PathLike[str]) -> Result:
     """Store a tracking, and return it as stored: with the edits that the file already held carried over to it."""
+    try:
+        check_video(result.video)
+        check_people(result.people, result.video.frames)
+    except ValueError as error:
+        raise InputError(f"{path}: this result cannot be stored: {error}") from error
     path, digest = Path(path), tracking_digest(result)
     if not path.exists():
         with create_records(path) as records:
@@ -40,16 +46,18 @@ def save_result(result: Result, path: str | PathLike[str]) -> Result:
     # In place and not by renaming, so that SQLite's locks keep this apart from an editor's writing.
     with open_records(path, write=True) as records:
         head = _replaceable_head(records, result.video.fingerprint)
+        actions = get_actions(records, head, get_video(records, result.video.path).frames)
         put_tracking(records, result)
         if head.tracking != digest:
             put_refit(records, NO_REFIT)
-            _carry_edits(records, head, result)
+            _carry_edits(records, actions, result)
             put_head(records, replace(head, tracking=digest, revision=head.revision + 1, refits=head.refits + 1))
     return load_result(path, result.video.path) if head.actions else result
 
 
 def check_replaceable(path: str | PathLike[str], fingerprint: str) -> None:
-    """Raise now what `save_result` would raise, after all the tracking, about a file that is in the way."""
+    """Raise now what `save_result` would raise, after all the tracking, about the path or a file that is in the way."""
+    check_path(Path(path))
     if Path(path).exists():
         with open_records(Path(path), write=True) as records:
             _replaceable_head(records, fingerprint)
@@ -66,8 +74,8 @@ def _replaceable_head(records: Records, fingerprint: str) -> Head:
     return head
 
 
-def _carry_edits(records: Records, head: Head, result: Result) -> None:
-    if head.actions:
+def _carry_edits(records: Records, actions: list[Action], result: Result) -> None:
+    if actions:
         state = State(result, join_faces(result.people))
-        for number, action in enumerate(get_actions(records, head)):
+        for number, action in enumerate(actions):
             put_action(records, number, tuple(carry(action, state)))

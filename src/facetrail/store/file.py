@@ -63,13 +63,16 @@ class ResultFile:
         with self._transaction(write=False) as (_, snapshot):
             return snapshot
 
-    def verify(self) -> None:
-        with open_records(self.path) as records:
+    def verify(self, write: bool = False) -> None:
+        """Check the whole file, and with `write` that it may be changed."""
+        with open_records(self.path, write) as records:
             records.verify()
 
     def edit(self, edits: Sequence[Edit], revision: int | None = None) -> Snapshot:
         """Make these edits as one action. What was undone can then no longer be redone."""
         with self._transaction(revision) as (records, old):
+            if not edits:
+                return old
             state, head = old.replay(old.refit), old.head
             action = tuple(enter(edit, state, key) for key, edit in enumerate(edits, head.last_key + 1))
             records.remove("actions", from_part=head.done)
@@ -97,7 +100,10 @@ class ResultFile:
         return new
 
     def remember_video(self) -> None:
-        """Store the place at which the video now is."""
+        """Store the place at which the video now is. A result that knows it already need not be writable."""
+        with self._transaction(write=False) as (records, snapshot):
+            if snapshot.tracked.video.path == get_summary(records).video_paths[0]:
+                return
         with self._transaction() as (records, snapshot):
             video = snapshot.tracked.video
             put_source(records, video.path, video.fingerprint, snapshot.tracked.settings)
@@ -123,11 +129,13 @@ class ResultFile:
         head, known = get_head(records), self._known
         if known is None or known.head.tracking != head.tracking:
             tracked, faces = get_tracking(records, self._video or find_video(get_summary(records)))
-            return Snapshot(head, tracked, faces, get_refit(records), get_actions(records, head))
+            return Snapshot(
+                head, tracked, faces, get_refit(records, tracked), get_actions(records, head, tracked.video.frames)
+            )
         if known.head == head:
             return known
-        refit = known.refit if known.head.refits == head.refits else get_refit(records)
-        return replace(known, head=head, refit=refit, actions=get_actions(records, head))
+        refit = known.refit if known.head.refits == head.refits else get_refit(records, known.tracked)
+        return replace(known, head=head, refit=refit, actions=get_actions(records, head, known.tracked.video.frames))
 
 
 def _moved(records: Records, head: Head, direction: int) -> Head:

@@ -1,13 +1,14 @@
 """The records of the edits: one for each action, which is what undo takes back."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from facetrail.edits.history import Entry
-from facetrail.edits.kinds import KINDS, Edit, kind_of
+from facetrail.edits.kinds import EVERY_FRAME, KINDS, Edit, kind_of
 from facetrail.store.records import Records
+from facetrail.store.soundness import are_counts, require
 
 Action = tuple[Entry, ...]
 
@@ -29,15 +30,20 @@ class Head:
 
 
 def get_head(records: Records) -> Head:
-    return Head(**records.get("head"))
+    with records.decoding("the revision"):
+        head = Head(**records.get("head"))
+        require(are_counts(astuple(head)) and head.done <= head.actions, "more actions are done than there are")
+        return head
 
 
 def put_head(records: Records, head: Head) -> None:
     records.put("head", asdict(head))
 
 
-def get_actions(records: Records, head: Head) -> list[Action]:
-    return [tuple(map(_entry, records.get("actions", number))) for number in range(head.actions)]
+def get_actions(records: Records, head: Head, frames: range) -> list[Action]:
+    """`frames` are those that the file's tracking covers."""
+    with records.decoding("the edits"):
+        return [tuple(_entry(one, frames) for one in records.get("actions", number)) for number in range(head.actions)]
 
 
 def put_action(records: Records, number: int, action: Action) -> None:
@@ -53,10 +59,15 @@ def _plain_entry(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _entry(plain: dict[str, Any]) -> Entry:
+def _entry(plain: dict[str, Any], frames: range) -> Entry:
     anchors = tuple(np.array(rows, np.float64).reshape(-1, 5) for rows in plain["anchors"])
     carried = None if plain["carried"] is None else tuple(map(_edit, plain["carried"]))
-    return Entry(plain["key"], _edit(plain["edit"]), anchors, carried)
+    entry = Entry(plain["key"], _edit(plain["edit"]), anchors, carried)
+    require(are_counts([entry.key]) and len(anchors) == len(entry.edit.roles), "an edit lacks its key or anchors")
+    entry.edit.check_form(frames if carried is None else EVERY_FRAME)
+    for edit in carried or ():
+        edit.check_form(frames)
+    return entry
 
 
 def _plain_edit(edit: Edit) -> dict[str, Any]:

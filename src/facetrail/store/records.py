@@ -1,17 +1,19 @@
 """The SQLite file: one table of named, checksummed records. SQLite itself would not notice a changed byte."""
 
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facetrail.errors import FacetrailError, OutputError, ResultError
+from facetrail.errors import InputError, OutputError, ResultError
 from facetrail.files import whole_file
 
 FORMAT_VERSION = 1
@@ -19,6 +21,20 @@ APPLICATION_ID = int.from_bytes(b"FTRL")
 _SCHEMA = "CREATE TABLE records (name TEXT, part INTEGER, data BLOB, checksum INTEGER, PRIMARY KEY (name, part))"
 _PART_BYTES = 1 << 20
 _LOCK_SECONDS = 60
+_JOURNAL = "-journal"
+_LONGEST_PATH = 512 - len(_JOURNAL)  # bytes; SQLite's own limit, far below the system's
+_TOO_LONG = f"its whole path is longer than {_LONGEST_PATH} bytes; choose a folder nearer the top"
+# A commit reaches the disk itself, also on macOS; a replaced portrait does not linger; damage is not written on.
+_CARE = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST; PRAGMA cell_size_check = ON"
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR_WRITE: "the disk refused more, as when a quota or a limit on the size of files is reached",
+    sqlite3.SQLITE_IOERR_LOCK: "its drive does not support file locking",
+    sqlite3.SQLITE_IOERR_RDLOCK: "its drive does not support file locking",
+    sqlite3.SQLITE_BUSY: "another program has kept it locked for a minute",
+    sqlite3.SQLITE_READONLY_ROLLBACK: "a change was interrupted; it and its journal must be writable to undo that",
+    sqlite3.SQLITE_TOOBIG: "one step holds more than 1 GB of edits; bring the corrections in parts",
+}
 _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 
@@ -28,13 +44,25 @@ class Records:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self._connection, self.path = connection, path
 
+    @contextmanager
+    def decoding(self, what: str) -> Iterator[None]:
+        """Whatever goes wrong in the block with values that were read, the file is at fault."""
+        try:
+            yield
+        except (
+            ArithmeticError,
+            AttributeError,
+            LookupError,
+            TypeError,
+            ValueError,
+            RecursionError,
+            InputError,
+        ) as error:
+            raise damaged(self.path, f"its records of {what} do not fit together") from error
+
     def get(self, name: str, part: int = 0) -> Any:
         """A JSON record."""
-        data = self._read(name, part)
-        try:
-            return json.loads(data)
-        except (ValueError, RecursionError) as error:
-            raise damaged(self.path, f"its record {name} is not JSON") from error
+        return json.loads(self._read(name, part))
 
     def put(self, name: str, value: object, part: int = 0) -> None:
         self._write(name, part, json.dumps(value, separators=(",", ":"), default=str).encode())
@@ -86,25 +114,28 @@ def damaged(path: Path, cause: str) -> ResultError:
 @contextmanager
 def open_records(path: Path, write: bool = False) -> Iterator[Records]:
     """One transaction on an existing file. What it wrote is on disk when the block ends."""
-    if not path.is_file():
-        raise ResultError(f"{path}: {'is a folder, not a result file' if path.is_dir() else 'no such result file'}")
-    # Readers too need "rw": they roll back what a killed writer left. SQLite still opens a write-protected file.
-    address = f"{path.absolute().as_uri()}?mode=rw"
-    with _named_errors(path, write), closing(_connect(address, uri=True)) as connection:
-        connection.execute("PRAGMA synchronous = EXTRA")
-        connection.execute("PRAGMA secure_delete = FAST")  # a replaced portrait must not linger in a page
-        _check_format(connection, path)
-        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        yield Records(connection, path)
-        connection.execute("COMMIT")
+    with _named_errors(path, write):
+        if not path.is_file():
+            raise ResultError(f"{path}: {'is a folder, not a result file' if path.is_dir() else 'no such result file'}")
+        # Readers too need "rw": they roll back what a killed writer left. SQLite still opens a write-protected file.
+        with closing(_connect(path, "rw")) as connection:
+            connection.executescript(_CARE)
+            _check_format(connection, path)
+            # SQLite would say so only at the first change, after all the work. Its journal goes in the folder.
+            if write and not all(os.access(place, os.W_OK) for place in (path, path.resolve().parent)):
+                raise OutputError(f"{path}: cannot be written: the file or its folder is write-protected")
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield Records(connection, path)
+            connection.execute("COMMIT")
 
 
 @contextmanager
 def create_records(path: Path) -> Iterator[Records]:
     """A new file, which appears when the block ends."""
-    with whole_file(path) as draft, _named_errors(path, write=True), closing(_connect(str(draft))) as connection:
+    check_path(path)
+    with whole_file(path) as draft, _named_errors(path, write=True), closing(_connect(draft, "rwc")) as connection:
         # The journal of a result that was deleted would be played into this one.
-        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+        path.with_name(f"{path.name}{_JOURNAL}").unlink(missing_ok=True)
         connection.executescript(
             f"""PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
             BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; {_SCHEMA}"""
@@ -113,8 +144,19 @@ def create_records(path: Path) -> Iterator[Records]:
         connection.execute("COMMIT")
 
 
-def _connect(address: str, uri: bool = False) -> sqlite3.Connection:
-    return sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=uri)
+def check_path(path: Path) -> None:
+    if _is_too_long(path):
+        raise OutputError(f"{path}: cannot be written: {_TOO_LONG}")
+
+
+def _is_too_long(path: Path) -> bool:
+    return len(os.fsencode(os.path.realpath(path))) > _LONGEST_PATH
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    # With its slashes escaped too, no path looks like a host's name, which SQLite refuses, or like options.
+    address = f"file:{quote(os.fsencode(path.absolute()), safe='')}?mode={mode}"
+    return sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:
@@ -130,21 +172,19 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
 
 @contextmanager
 def _named_errors(path: Path, write: bool) -> Iterator[None]:
+    kind, verb = (OutputError, "written") if write else (ResultError, "read")
     try:
         yield
-    except sqlite3.Error as error:
-        raise _name_error(error, path, write) from error
-    except (LookupError, TypeError, ValueError, OverflowError) as error:
-        raise damaged(path, "its records do not fit together") from error
-
-
-def _name_error(error: sqlite3.Error, path: Path, write: bool) -> FacetrailError:
-    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-    if code in _SIGNS_OF_DAMAGE:
-        return damaged(path, "SQLite cannot read it")
-    if write:
-        return OutputError(f"{path}: cannot be written: {error}")
-    return ResultError(f"{path}: cannot be read: {error}")
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # the latter from a message that quotes damaged text
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+        if code & 0xFF in _SIGNS_OF_DAMAGE:
+            raise damaged(path, "SQLite cannot read it") from error
+        cause = _TOO_LONG if _is_too_long(path) else _CAUSES.get(code, error)
+        raise kind(f"{path}: cannot be {verb}: {cause}") from error
+    except OSError as error:
+        raise kind(f"{path}: cannot be {verb}: {error.strerror or error}") from error
+    except MemoryError as error:
+        raise kind(f"{path}: cannot be {verb}: it needs more memory than there is") from error
 
 
 def _checksum(name: str, part: int, data: bytes) -> int:

@@ -12,6 +12,7 @@ import numpy as np
 from facetrail.edits.faces import NO_FACES, Refit
 from facetrail.result import ROW_ARRAYS, Person, Result, VideoInfo
 from facetrail.store.records import Records
+from facetrail.store.soundness import are_counts, check_people, check_refit, check_video, require
 
 _VIDEO_ARRAYS = ("timestamps", "sizes", "pixel_aspects")
 _VIDEO_LISTS = ("cuts", "file_names")
@@ -29,9 +30,11 @@ class Summary:
 
 
 def get_summary(records: Records) -> Summary:
-    source = records.get("source")
-    beside = Path(os.path.normpath(records.path.resolve().parent / source["relative_path"]))
-    return Summary(source["fingerprint"], source["settings"], tuple(dict.fromkeys([Path(source["path"]), beside])))
+    with records.decoding("the video"):
+        source = records.get("source")
+        beside = Path(os.path.normpath(records.path.resolve().parent / source["relative_path"]))
+        require(isinstance(source["settings"], dict), "the settings have no names")
+        return Summary(source["fingerprint"], source["settings"], tuple(dict.fromkeys([Path(source["path"]), beside])))
 
 
 def put_source(records: Records, video: Path, fingerprint: str, settings: dict[str, Any]) -> None:
@@ -44,18 +47,30 @@ def put_source(records: Records, video: Path, fingerprint: str, settings: dict[s
     )
 
 
+def get_video(records: Records, path: Path) -> VideoInfo:
+    with records.decoding("the video"):
+        facts = records.get("tracked/video")
+        facts |= {name: tuple(facts[name]) for name in _VIDEO_LISTS}
+        facts |= {name: records.get_array(f"tracked/video/{name}") for name in _VIDEO_ARRAYS}
+        video = VideoInfo(path, get_summary(records).fingerprint, **facts)
+        check_video(video)
+        return video
+
+
 def get_tracking(records: Records, video_path: Path) -> tuple[Result, Person]:
     """The result as it was tracked, and the one table of which its people are slices."""
-    summary, video = get_summary(records), records.get("tracked/video")
-    video |= {name: tuple(video[name]) for name in _VIDEO_LISTS}
-    video |= {name: records.get_array(f"tracked/video/{name}") for name in _VIDEO_ARRAYS}
-    faces, portraits = _get_faces(records, "tracked/faces"), records.get_array("tracked/portraits").tobytes()
-    people, row, byte = [], 0, 0
-    for person in records.get("tracked/people"):
-        own = faces.take(slice(row, row := row + person["faces"]))
-        portrait = portraits[byte : (byte := byte + person["portrait_bytes"])]
-        people.append(replace(own, id=person["id"], name=person["name"], portrait=portrait))
-    return Result(VideoInfo(video_path, summary.fingerprint, **video), tuple(people), summary.settings), faces
+    video = get_video(records, video_path)
+    with records.decoding("the faces"):
+        faces, portraits = _get_faces(records, "tracked/faces"), records.get_array("tracked/portraits").tobytes()
+        people, row, byte = [], 0, 0
+        for person in records.get("tracked/people"):
+            require(are_counts([person["faces"], person["portrait_bytes"]]), "a length is not a whole number")
+            own = faces.take(slice(row, row := row + person["faces"]))
+            portrait = portraits[byte : (byte := byte + person["portrait_bytes"])]
+            people.append(replace(own, id=person["id"], name=person["name"], portrait=portrait))
+        require(row == len(faces.frames), "the people have more or fewer faces than there are")
+        check_people(people, video.frames)
+        return Result(video, tuple(people), get_summary(records).settings), faces
 
 
 def put_tracking(records: Records, result: Result) -> None:
@@ -86,9 +101,12 @@ def tracking_digest(result: Result) -> int:
     return digest
 
 
-def get_refit(records: Records) -> Refit:
-    replaces, seeds = records.get_array("refit/replaces"), records.get_array("refit/seeds")
-    return Refit(_get_faces(records, "refit/faces"), replaces, seeds, records.get("refit/edits"))
+def get_refit(records: Records, tracked: Result) -> Refit:
+    with records.decoding("the refit"):
+        replaces, seeds = records.get_array("refit/replaces"), records.get_array("refit/seeds")
+        refit = Refit(_get_faces(records, "refit/faces"), replaces, seeds, records.get("refit/edits"))
+        check_refit(refit, tracked)
+        return refit
 
 
 def put_refit(records: Records, refit: Refit) -> None:
