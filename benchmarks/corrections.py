@@ -3,12 +3,14 @@
 usage: python benchmarks/corrections.py sparse TRUTH RESULTS          true points for 1 frame in 50
        python benchmarks/corrections.py queue TRUTH RESULTS PLOT      the queue against evenly spaced frames
        python benchmarks/corrections.py shift RESULT [PLOT]           a few points shifted in 5 frames of a real video
+       python benchmarks/corrections.py speed RESULT... [--runs N]    the whole `refit` command, 1 frame in 50 corrected
 
 TRUTH has NAME.npz for each NAME.facetrail in RESULTS. The one-person clips, talk_* and hard_*, are used.
 """
 
 import argparse
 import shutil
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -18,8 +20,10 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from speed import measure
 
 from facetrail.arrays import Floats, Integers
+from facetrail.edits.kinds import Correct
 from facetrail.evaluation.landmarks import LandmarkTally, tally_landmarks
 from facetrail.evaluation.measures import pooled
 from facetrail.evaluation.videos import result_source
@@ -35,6 +39,7 @@ from facetrail.shape.geometry import as_complex, as_points
 from facetrail.shape.markup import eye_opening, eye_span, mouth_opening
 from facetrail.store import ResultFile, load_result
 
+FACETRAIL = [sys.executable, "-m", "facetrail"]
 LARGE_ERROR = 0.04  # of the eye span
 COUNTS = (1, 2, 3, 5, 8, 12)
 SHIFTS = {8: 0.08j, 30: 0.06, 48: -0.06, 54: 0.06}  # in eye spans, in the face's own frame
@@ -44,6 +49,19 @@ SHIFTS = {8: 0.08j, 30: 0.06, 48: -0.06, 54: 0.06}  # in eye spans, in the face'
 def copy_of(stored: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         yield Path(shutil.copy(stored, scratch))
+
+
+@contextmanager
+def corrected_copy_of(stored: Path) -> Iterator[Path]:
+    """One frame in 50 of the first person is moved by a pixel."""
+    result = load_result(stored)
+    person = result.people[0].take(result.people[0].has_points)
+    given = zip(person.frames[25::50].tolist(), person.points[25::50] + 1, strict=True)
+    with copy_of(stored) as copy:
+        file = ResultFile(copy, result.video.path)
+        file.remember_video()
+        file.edit([Correct(person.id, frame, points) for frame, points in given])
+        yield copy
 
 
 def refit_with(copy: Path, faces: Mapping[int, Floats]) -> Result:
@@ -155,6 +173,17 @@ def shift(stored: Path, plot: Path | None) -> None:
         figure.savefig(plot, dpi=110)
 
 
+def speed(stored: list[Path], runs: int) -> None:
+    for path in stored:
+        with corrected_copy_of(path) as copy:
+            seconds, megabytes = np.median([measure([*FACETRAIL, "refit", str(copy)]) for _ in range(runs)], 0)
+            frames = len(load_result(copy).video.frames)
+        print(
+            f"{f'{path.name}, {frames:,} frames':36}{seconds:7.2f} s{megabytes:6.0f} MB, the median of {runs}",
+            flush=True,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(required=True)
@@ -163,6 +192,10 @@ def main() -> None:
         command.set_defaults(run=run)
         for name in names.split():
             command.add_argument(name, type=Path, nargs="?" if (run, name) == (shift, "plot") else None)
+    timing = commands.add_parser("speed")
+    timing.set_defaults(run=speed)
+    timing.add_argument("stored", type=Path, nargs="+")
+    timing.add_argument("--runs", type=int, default=3)
     arguments = vars(parser.parse_args())
     arguments.pop("run")(**arguments)
 

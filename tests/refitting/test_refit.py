@@ -14,6 +14,7 @@ from facetrail.refitting.missed import face_in_box
 from facetrail.shape.markup import eye_span
 from facetrail.store import ResultFile
 from tests.edits.builders import assert_same
+from tests.support.capped import capped_python
 from tests.support.clips import hopper, misfit
 
 
@@ -158,3 +159,31 @@ def test_a_moved_video_is_asked_for_and_then_remembered(tracked, tmp_path, duo_c
     assert "the video has changed" in command("refit", path, "--video", solo_clip.path).err
     assert command("refit", path, "--video", duo_clip.path).code == 0
     assert load_result(path).video.path == duo_clip.path
+
+
+_REFIT_ON_A_FILLING_DISK = """
+import resource, sys
+from facetrail import FacetrailError, refit
+for stage in sys.argv[2:]:
+    def fill(now, *_):
+        if now == stage:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, resource.RLIM_INFINITY))
+    try:
+        refit(sys.argv[1], progress=fill)
+    except FacetrailError as error:
+        print(error)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+"""
+
+
+def test_a_refit_that_fills_the_disk_leaves_the_earlier_one(tracked, stored, tmp_path):
+    ResultFile(stored).edit([Correct(0, 5, lowered_chin(tracked.points(0)[5]))])
+    refit(stored)
+    before = ResultFile(stored).edit([Correct(0, 25, tracked.points(0)[25] + 1)]).state.result()
+    stages, scratch = ("Reading the video", "Saving"), tmp_path / "scratch"
+    outcome = capped_python(_REFIT_ON_A_FILLING_DISK, stored, *stages, env={"FACETRAIL_SCRATCH": scratch})
+    while_reading, while_saving = outcome.out.splitlines()
+    assert "cannot hold the scratch files" in while_reading
+    assert while_saving.startswith(f"{stored}: cannot be written: the disk refused more")
+    assert_same(load_result(stored), before)
+    assert list(scratch.glob("*/*/*")) == []

@@ -28,7 +28,7 @@ def refit(
     Those in the file or folder `corrections` are stored first. `video` says where the video has moved to.
     """
     file = ResultFile(result, video)
-    file.verify()
+    file.verify(write=True)
     snapshot = file.read()
     open_footage(snapshot.tracked)
     if video is not None:
@@ -40,4 +40,6 @@ def refit(
 
 def refit_file(file: ResultFile, models: Path | None, progress: Progress) -> Snapshot:
     snapshot = file.read()
-    return file.store_refit(make_refit(snapshot.replay(), models, progress), snapshot)
+    made = make_refit(snapshot.replay(), models, progress)
+    progress("Saving", 0, None)
+    return file.store_refit(made, snapshot)

@@ -4,8 +4,7 @@ The model is exact where the face looks as it did in a corrected frame, and unsu
 fit is weighed against the guess that it started from, by how well the patch there matches.
 """
 
-from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -14,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from facetrail.arrays import Complexes, Floats
-from facetrail.cores import usable_cores
 from facetrail.faces import Face, FaceStore, Track
 from facetrail.personal.generic_bases import GenericBases
 from facetrail.personal.landmarks import LandmarkModel
@@ -22,13 +20,13 @@ from facetrail.result import Step
 from facetrail.shape.crop import CROP_SIZE
 from facetrail.shape.geometry import as_complex, as_points
 from facetrail.shape.markup import OPENINGS
+from facetrail.threads import side_by_side
 
 _NEAR_EXAMPLES, _FAR_EXAMPLES = 24, 8
 _START_SLACK = 3.0
 _LEFT_AFTER_LESSONS = 0.5  # of a tracked point's error
 _EXACT_LIKENESS, _EXACT_ERROR, _ERROR_BY_UNLIKENESS = 0.97, 0.25, 6.0  # errors in crop pixels
-_KEY_STRIDE, _BLOCK = 3, 64
-_MOST_THREADS = 3  # more would only wait for the interpreter
+_KEY_STRIDE, _BLOCK = 6, 128
 _CALM = 0.35  # crop pixels by which two key frames' moves may differ, for those between to be interpolated
 _SURE, _UNSURE = 1.25, 1.75  # times the person's usual doubt
 
@@ -59,8 +57,8 @@ class _Fitter:
         return _Change(moves, errors * np.sqrt(share))
 
 
-def refit_faces(track: Track, store: FaceStore, generic: GenericBases) -> Generator[int, None, None]:
-    """Revise the track's faces in the store, and yield the number of faces in each block that is done.
+def refit_faces(track: Track, store: FaceStore, generic: GenericBases) -> Iterator[int]:
+    """Revise the track's faces in the store, and yield how many more are done, now and then.
 
     A long video gets a model for each stretch, from the corrections in it and a few from all over.
     """
@@ -76,26 +74,42 @@ def refit_faces(track: Track, store: FaceStore, generic: GenericBases) -> Genera
             frames = sorted({*group.tolist(), *corrected[:: len(corrected) // _FAR_EXAMPLES + 1]})
             model = LandmarkModel.learn([store.face(track[frame].slot).aligned() for frame in frames], generic)
             work = partial(_refit_block, track=track, store=store, fitter=_Fitter(model, usual_doubt))
-            blocks = [block.tolist() for block in np.split(stretch, range(_BLOCK, len(stretch), _BLOCK))]
-            with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
-                yield from pool.map(work, blocks)
+            blocks = [block.tolist() for block in np.array_split(stretch, (len(stretch) - 1) // _BLOCK + 1)]
+            for start in range(0, len(blocks), 2):
+                yield sum(side_by_side(work, blocks[start : start + 2]))
 
 
 def _refit_block(frames: Sequence[int], track: Track, store: FaceStore, fitter: _Fitter) -> int:
-    def revise(frame: int, change: _Change | None = None) -> _Change:
-        face = store.face(track[frame].slot)
-        change = change or fitter.change(face)
-        store.revise(
-            track[frame].slot, face.points + as_points(change.moves * face.window.side / CROP_SIZE), change.errors
-        )
-        return change
-
-    later = revise(frames[0])
-    for first, last in pairwise([*range(0, len(frames) - 1, _KEY_STRIDE), len(frames) - 1]):
-        earlier, later = later, revise(frames[last])
-        calm = frames[last] - frames[first] == last - first and abs(later.moves - earlier.moves).mean() < _CALM
-        for row in range(first + 1, last):
-            share = (row - first) / (last - first)
-            between = _Change(*(one + share * (other - one) for one, other in zip(earlier, later, strict=True)))
-            revise(frames[row], between if calm else None)
+    faces = [store.face(track[frame].slot) for frame in frames]
+    changes, calm_rows = _changes(faces, frames, fitter)
+    for row, (frame, face) in enumerate(zip(frames, faces, strict=True)):
+        moves, errors = changes[row]
+        points = face.points + as_points(moves * face.window.side / CROP_SIZE)
+        if row in calm_rows:
+            store.revise(track[frame].slot, points, errors)
+        else:  # the tracked motion does not hold here; a face without one has it measured
+            track[frame] = store.add(Face(face.window, face.crop, points, errors), track[frame].step)
     return len(frames)
+
+
+def _changes(faces: Sequence[Face], frames: Sequence[int], fitter: _Fitter) -> tuple[dict[int, _Change], set[int]]:
+    """Each row's change, and the rows whose change is about that of the row before.
+
+    Key frames are fitted. Between two that agree the change is interpolated; between others the middle is fitted too.
+    """
+    keys = [*range(0, len(faces) - 1, _KEY_STRIDE), len(faces) - 1]
+    changes, calm_rows = {row: fitter.change(faces[row]) for row in keys}, set[int]()
+    spans = list(pairwise(keys))
+    while spans:
+        first, last = spans.pop()
+        earlier, later = changes[first], changes[last]
+        if frames[last] - frames[first] == last - first and abs(later.moves - earlier.moves).mean() < _CALM:
+            calm_rows.update(range(first + 1, last + 1))
+            for row in range(first + 1, last):
+                share = (row - first) / (last - first)
+                changes[row] = _Change(*(one + share * (two - one) for one, two in zip(earlier, later, strict=True)))
+        elif last - first > 1:
+            middle = (first + last) // 2
+            changes[middle] = fitter.change(faces[middle])
+            spans += [(first, middle), (middle, last)]
+    return changes, calm_rows

@@ -1,10 +1,12 @@
 """The frames most worth correcting: doubtful ones, each unlike those that are corrected or come before it."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers
+from facetrail.arrays import Floats, Integers, Mask
 from facetrail.edits.state import State, Track
 from facetrail.refitting.completion import mean_face
 from facetrail.refitting.lessons import attitudes
@@ -50,14 +52,24 @@ def frames_worth_a_look(state: State, person: int) -> list[Look]:
         first = _most_typical(faces.points, doubt)
         covered, open_places[first] = cover[first], False
         looks.append(Look(int(frames[first]), "clear view"))
-    for _ in range(
-        min(np.clip(len(all_frames) // _FRAMES_A_LOOK, _SHORTEST, _LONGEST) - len(looks), open_places.sum())
-    ):
-        best = int(np.where(open_places, np.maximum(cover - covered, 0) @ need.astype(np.float32), -1).argmax())
-        covered, open_places[best] = np.maximum(covered, cover[best]), False
+    length = min(max(len(all_frames) // _FRAMES_A_LOOK, _SHORTEST), _LONGEST)
+    for best in islice(_by_gain(cover, covered, need.astype(np.float32), open_places), length - len(looks)):
         reason = "face missing" if best >= len(frames) else _reason(doubt[best] / typical, attitude, best)
         looks.append(Look(int(places[best]), reason))
     return looks
+
+
+def _by_gain(cover: Floats, covered: Floats, need: Floats, open_places: Mask) -> Iterator[int]:
+    """The open rows of `cover`, each the one that meets most of the need that is left.
+
+    A gain only falls as more is covered, so only the row that leads has to be reckoned again.
+    """
+    gains = np.where(open_places, np.maximum(cover - covered, 0) @ need, -1)
+    while gains[best := int(gains.argmax())] >= 0:
+        gains[best] = np.maximum(cover[best] - covered, 0) @ need
+        if gains.argmax() == best:
+            covered, gains[best] = np.maximum(covered, cover[best]), -1
+            yield best
 
 
 def _candidates(frames: Integers, doubt: Floats) -> tuple[Integers, Floats, Integers]:

@@ -1,6 +1,5 @@
 """The order of a refit: the lessons, the missed faces, the person's model, and the solve over time."""
 
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,20 +8,18 @@ import numpy as np
 from facetrail.arrays import Integers
 from facetrail.edits.faces import NO_REFIT, NOTHING, Refit, join_faces
 from facetrail.edits.state import State
-from facetrail.faces import Face, FaceStore, Track
+from facetrail.faces import FaceStore
 from facetrail.footage import open_footage
 from facetrail.pipeline.assembly import assemble_person
 from facetrail.pipeline.scratch import scratch_for
 from facetrail.pipeline.toolkit import Toolkit, load_toolkit
+from facetrail.refitting.crops import cut_crops
 from facetrail.refitting.draft import Draft, draft_of
 from facetrail.refitting.fitting import refit_faces
 from facetrail.refitting.growing import grow
 from facetrail.result import Person
 from facetrail.settings import Progress, Settings
-from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.threads import one_thread_each
-from facetrail.video.ahead import read_ahead
-from facetrail.video.source import FrameReader
 
 
 def make_refit(state: State, models: Path | None, progress: Progress) -> Refit:
@@ -49,34 +46,18 @@ def _refit_people(
         for done, (person, frame) in enumerate(seeds):
             progress("Following corrections", done, len(seeds))
             grow(drafts, person, frame, state, reader, toolkit.fitter)
-        tracks = _cut_crops(drafts, reader, store, progress)
+        tracks = cut_crops(drafts, reader, store, progress)
     people: list[Person] = []
-    fitted = len(seeds)
+    fitted, total = len(seeds), store.count
     for person, track in tracks.items():
-        progress("Refitting", fitted, store.count)
-        with closing(refit_faces(track, store, toolkit.bases)) as blocks:
-            for count in blocks:
-                progress("Refitting", fitted := fitted + count, store.count)
+        progress("Refitting", fitted, total)
+        for count in refit_faces(track, store, toolkit.bases):
+            progress("Refitting", fitted := fitted + count, total)
         progress("Smoothing", len(people), len(tracks))
         people.append(
             _no_surer_than_taught(assemble_person(person, track, b"", store, video, raw), drafts[person], state)
         )
     return people
-
-
-def _cut_crops(drafts: dict[int, Draft], reader: FrameReader, store: FaceStore, progress: Progress) -> dict[int, Track]:
-    """One pass over the video serves everybody."""
-    wanted = sorted({frame for draft in drafts.values() for frame in draft.guesses})
-    tracks: dict[int, Track] = {person: {} for person in drafts}
-    with closing(read_ahead(map(reader.frame, wanted))) as frames:
-        for done, frame in enumerate(frames):
-            progress("Reading the video", done, len(wanted))
-            for person, draft in drafts.items():
-                if guess := draft.guesses.pop(frame.index, None):
-                    window = face_window(guess.points)
-                    face = Face(window, frame.grey(window, CROP_SIZE), guess.points, guess.errors)
-                    tracks[person][frame.index] = store.add(face, guess.step)
-    return tracks
 
 
 def _no_surer_than_taught(person: Person, draft: Draft, state: State) -> Person:
