@@ -1,87 +1,77 @@
-"""Time the editor in headless Chromium, from the key to the painted frame, and time `facetrail refit`.
+"""Time the editor in headless Chromium, from the key to the painted frame. It works on copies of the results.
 
-usage: python benchmarks/editor.py [--browse RESULT] [--refit RESULT]
+usage: python benchmarks/editor.py RESULT...
 
-The targets are for a 10-minute 720p video and for a one-minute video. It works on copies of the results.
-The refit is the whole process, with 1 frame in 50 corrected.
+Give a short video's result and a long one's; the targets are for ten minutes of 720p. One frame in 50 is corrected
+first, as after a day's work. Opening runs from the command's start until the page shows its queue.
 """
 
 import argparse
 import re
 import shutil
 import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import sync_playwright
+from corrections import FACETRAIL, corrected_copy_of
+from playwright.sync_api import Browser, sync_playwright
 
-from facetrail.edits.kinds import Correct
-from facetrail.store import ResultFile, load_result
+from facetrail.store import load_result
 
-FACETRAIL = [sys.executable, "-m", "facetrail"]
-TIME_MOVES = """async ([frames, pause]) => {
+TIME_EACH = """async ([action, frames, pause]) => {
     const { goTo } = await import("./page/player.js");
+    const { saveFace } = await import("./page/points.js");
+    const { ALL_POINTS, editableFace } = await import("./page/session.js");
     const times = [];
     for (const frame of frames) {
+        if (action === "save") await goTo(frame);
         await new Promise((resolve) => setTimeout(resolve, pause));
         const began = performance.now();
-        await goTo(frame);
+        await (action === "save" ? saveFace({ ...editableFace(), pinned: ALL_POINTS }) : goTo(frame));
         await new Promise(requestAnimationFrame);  // runs after the page's own drawing, which was asked for first
         times.push(performance.now() - began);
     }
     return times;
 }"""
+HELD_KEY = 33  # ms between its repeats
+STEPS, JUMPS, SAVES = 120, 40, 10
 
 
-def time_browsing(stored: Path) -> None:
-    frames = load_result(stored).video.frames
-    middle, jumps = frames[len(frames) // 2], np.random.default_rng(0).choice(frames, 60).tolist()
-    moves = {  # the first frame of each only takes the page there; a held key repeats about every 33 ms
-        "step forwards": (list(range(middle, middle + 101)), 33),
-        "step backwards": (list(range(middle - 100, middle - 201, -1)), 33),
-        "jump": (jumps, 200),
+def time_editor(stored: Path, browser: Browser) -> None:
+    result = load_result(stored)
+    frames, person = result.video.frames, result.people[0]
+    middle, random = len(frames) // 2, np.random.default_rng(0)
+    actions = {  # the first frame of each only takes the page there
+        "step": ("go", list(frames[middle:][:STEPS]), HELD_KEY),
+        "step back": ("go", list(frames[2 * middle // 3 :: -1][:STEPS]), HELD_KEY),
+        "jump": ("go", random.choice(frames, JUMPS + 1).tolist(), 200),
+        "save an edit": ("save", random.choice(person.frames[person.has_points], SAVES + 1).tolist(), 200),
     }
-    command = [*FACETRAIL, "review", stored, "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
-        try:
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            address = re.search(r"http://\S+", server.stdout.readline())[0]
-            began = time.perf_counter()
-            page.goto(address)
-            page.locator("#queue b").first.wait_for()
-            print(f"{'open the page':15}{1000 * (time.perf_counter() - began):5.0f} ms ({len(frames):,} frames)")
-            for name, asked in moves.items():
-                middle_time, high, most = np.percentile(page.evaluate(TIME_MOVES, asked)[1:], [50, 95, 100])
-                print(f"{name:15}{middle_time:5.0f} ms at the median, {high:.0f} at 95%, {most:.0f} at most")
-        finally:
-            server.kill()
-
-
-def time_refit(stored: Path) -> None:
-    person = load_result(stored).people[0]
-    person = person.take(person.has_points)
-    given = zip(person.frames[25::50].tolist(), person.points[25::50] + 1, strict=True)
-    ResultFile(stored).edit([Correct(person.id, frame, points) for frame, points in given])
-    times = []
-    for _ in range(3):
+    print(f"{f'{stored.name}, {len(frames):,} frames':36}{'median':>8}{'95%':>6}{'most':>6}")
+    with browser.new_page() as page:
         began = time.perf_counter()
-        subprocess.run([*FACETRAIL, "refit", stored], check=True, capture_output=True)
-        times.append(time.perf_counter() - began)
-    print(f"{'refit':15}{np.median(times):5.1f} s at the median of 3 ({len(person.frames):,} faces)")
+        with subprocess.Popen([*FACETRAIL, "review", stored, "--no-browser"], stdout=subprocess.PIPE) as server:
+            try:
+                page.goto(re.search(r"http://\S+", server.stdout.readline().decode())[0])
+                page.locator("#queue b").first.wait_for()
+                print(f"  {'open':34}{1000 * (time.perf_counter() - began):8.0f}{'':12} ms")
+                for name, asked in actions.items():
+                    median, high, most = np.percentile(page.evaluate(TIME_EACH, asked)[1:], [50, 95, 100])
+                    print(f"  {name:34}{median:8.0f}{high:6.0f}{most:6.0f} ms", flush=True)
+            finally:
+                server.kill()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--browse", type=Path, metavar="RESULT")
-    parser.add_argument("--refit", type=Path, metavar="RESULT")
-    arguments = parser.parse_args()
-    for measure, stored in ((time_browsing, arguments.browse), (time_refit, arguments.refit)):
-        if stored:
-            with tempfile.TemporaryDirectory() as scratch:
-                measure(Path(shutil.copy(stored, scratch)))
+    parser.add_argument("results", type=Path, nargs="+", metavar="RESULT")
+    results = parser.parse_args().results
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for stored in results:
+            with corrected_copy_of(stored) as copy:
+                time_editor(copy, browser)
 
 
 if __name__ == "__main__":

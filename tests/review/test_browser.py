@@ -14,6 +14,10 @@ from tests.review.running import running_editor
 
 PATIENCE = 60_000  # ms; the first refit on a machine compiles its inner loops
 expect.set_options(timeout=PATIENCE)
+RENAME_AFTER_THE_DRAG = """async () => {
+    const { save } = await import("./page/saving.js");
+    addEventListener("pointerup", () => save("edits", { edit: { kind: "rename", person: 0, name: "Unseen" } }));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -174,13 +178,16 @@ def test_the_tools_and_two_tabs(open_tab, stored, tracked):
         tab.click("Delete")
         tab.confirm("Delete")
         tab.saved("deletion of person 1")
+        other.page.evaluate(RENAME_AFTER_THE_DRAG)
         other.page.mouse.up()
         other.sees("#dialog", "changed elsewhere")
         np.testing.assert_allclose(load_result(stored).points(0)[0, 30], before[0, 30], atol=1e-3)
         other.confirm("Save mine")
+        other.sees("#dialog", "The latest edit is: correction of frame 1")  # the change behind it asks too
+        other.confirm("Drop mine")
         tab.saved("correction of frame 1")
         tab.press("?")
         tab.sees("#dialog", "Accept the face")
     result = load_result(stored)
-    assert len(result.people) == 1
+    assert [person.name for person in result.people] == [""]
     np.testing.assert_allclose(result.points(0)[0, 30], before[0, 30] + 4, atol=0.3)

@@ -1,9 +1,9 @@
 import io
+import json
 import socket
 import threading
 from contextlib import closing
 from dataclasses import replace
-from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -21,6 +21,7 @@ from facetrail.review.pictures import as_jpeg
 from facetrail.review.workspace import Workspace
 from facetrail.video.source import open_video
 from tests.review.running import running_editor
+from tests.support.capped import MB, capped_python
 
 ORIGIN = "http://127.0.0.1:5000"
 RENAME = {"revision": 0, "edit": {"kind": "rename", "person": 0, "name": "Grace"}}
@@ -133,14 +134,10 @@ def test_one_wrong_value_gets_an_answer_or_a_named_refusal(ask, stored, tracked,
         ask("/token/api/undo", {"revision": answer.json["overview"]["revision"]})
 
 
-def test_a_video_is_tracked_first_and_a_large_request_is_refused(solo_clip, tmp_path):
+def test_a_video_is_tracked_first_and_served_on_loopback(solo_clip, tmp_path):
     with running_editor(solo_clip.path, "-o", tmp_path) as address:
         assert len(load_result(tmp_path / "solo.facetrail").people) == 1
-        parts = urlsplit(address)
-        assert parts.hostname == "127.0.0.1"
-        with closing(HTTPConnection(parts.netloc)) as connection:
-            connection.request("POST", f"{parts.path}api/edits", headers={"Content-Length": LARGEST_REQUEST + 1})
-            assert connection.getresponse().status == 413
+        assert urlsplit(address).hostname == "127.0.0.1"
 
 
 def test_one_job_runs_at_a_time_and_tidies_up_when_stopped():
@@ -164,3 +161,38 @@ def test_a_port_in_use_is_named(stored, command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         outcome = command("review", stored, "--no-browser", "--port", taken.getsockname()[1])
     assert (outcome.code, "cannot be used" in outcome.err) == (1, True)
+
+
+_ASK_TOO_MUCH = """
+import contextlib, http.client, os, sys, threading, urllib.parse
+from facetrail.review import serve
+
+def ask(address):
+    parts, largest = urllib.parse.urlsplit(address), int(sys.argv[2])
+    for body, headers in (
+        (b"", {"Content-Length": 10**12}),
+        (iter([b" " * (largest + 1)]), {}),  # in chunks, with no length told
+        (b"", {"Cookie": "a" * largest}),
+        (b"[" * largest, {}),
+        (b'{"revision": ' + b"9" * 60_000 + b"}", {}),
+        (sys.argv[3].encode().ljust(largest), {}),
+    ):
+        connection = http.client.HTTPConnection(parts.netloc)
+        with contextlib.suppress(ConnectionError):  # the answer may come before all is sent
+            connection.request("POST", parts.path + "api/edits", body, {"Origin": f"http://{parts.netloc}", **headers})
+        print(connection.getresponse().status, flush=True)
+
+def ask_and_end(address):
+    try:
+        ask(address)
+    finally:
+        os._exit(0)
+
+serve(sys.argv[1], browser=False, announce=lambda address: threading.Thread(target=ask_and_end, args=[address]).start())
+"""
+
+
+def test_requests_too_large_or_too_deep_are_refused_under_caps(stored):
+    outcome = capped_python(_ASK_TOO_MUCH, stored, LARGEST_REQUEST, json.dumps(RENAME), memory=800 * MB, cpu_seconds=10)
+    assert (outcome.out.split(), outcome.err) == (["413", "413", "431", "400", "400", "200"], "")
+    assert load_result(stored).person(0).name == "Grace"

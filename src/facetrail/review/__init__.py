@@ -1,6 +1,8 @@
 """The editor: a local server, and the page that it serves."""
 
+import logging
 import secrets
+import sys
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -22,18 +24,25 @@ def serve(
     result: str | PathLike[str],
     *,
     video: str | PathLike[str] | None = None,
-    models: Path | None = None,
+    models: str | PathLike[str] | None = None,
     port: int = 0,
     browser: bool = True,
     announce: Callable[[str], None] = print,
 ) -> None:
     """Serve the editor for a result file until Ctrl-C. `announce` is given its address; port 0 is any free one."""
     token, ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
-    with closing(Workspace(result, video, models)) as workspace:
+    with closing(Workspace(result, video, None if models is None else Path(models))) as workspace:
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request has to wait
         app = create_app(workspace, token, ticket)
         try:
             server = create_server(
-                app, host=LOOPBACK, port=port, threads=_THREADS, max_request_body_size=LARGEST_REQUEST
+                app,
+                host=LOOPBACK,
+                port=port,
+                threads=_THREADS,
+                max_request_body_size=LARGEST_REQUEST + 1,  # the least size that is refused
+                max_request_header_size=LARGEST_REQUEST + 1,
+                outbuf_overflow=sys.maxsize,  # a large frame would otherwise pass through the temporary folder
             )
         except (OSError, OverflowError) as error:
             raise InputError(f"port {port} cannot be used: {getattr(error, 'strerror', error)}") from error

@@ -17,18 +17,16 @@ from facetrail.refitting.queue import frames_worth_a_look
 from facetrail.review import views
 from facetrail.review.guard import guard
 from facetrail.review.messages import Change, Completing, Editing, Exporting, Finding
-from facetrail.review.pictures import as_jpeg
+from facetrail.review.pictures import as_jpeg, portrait_in
 from facetrail.review.views import Json
 from facetrail.review.workspace import Workspace
-from facetrail.shape.geometry import Window, box_centre
 from facetrail.store import ConflictError
-from facetrail.video.frame import Frame, grid_to_view
+from facetrail.video.frame import Frame
 
 _PAGE = Path(__file__).parent / "page"
 # Named here, since on Windows the registry may call a script plain text, which browsers refuse to run.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _MOST_FRAMES_A_REQUEST = 200
-_PORTRAIT_SIZE, _PORTRAIT_MARGIN = 96, 1.5
 
 
 def create_app(workspace: Workspace, token: str, ticket: str) -> Flask:
@@ -54,9 +52,9 @@ def _explain(error: Exception) -> tuple[Json, int]:
         case ValidationError():
             first = error.errors()[0]
             return {"error": f"{'.'.join(map(str, first['loc'])) or 'the request'}: {first['msg']}"}, 400
-    return {"error": str(error)}, 409 if isinstance(error, ConflictError) else 400 if isinstance(
-        error, InputError
-    ) else 500
+        case ConflictError():
+            return {"error": str(error)}, 409
+    return {"error": str(error)}, 400 if isinstance(error, InputError) else 500
 
 
 def _frame(workspace: Workspace, index: int) -> Frame:
@@ -98,9 +96,7 @@ def _reading(workspace: Workspace) -> Blueprint:
         state = workspace.read().state
         if not (picture := state.track(person).portrait):
             frame = workspace.frames.get(state.best_frame(person))
-            box = state.boxes_at(person, np.array([frame.index]))
-            middle = complex(*grid_to_view(box_centre(box), frame.pixel_aspect)[0])
-            picture = as_jpeg(frame.rgb(Window(middle, _PORTRAIT_MARGIN * complex(box[0, 3])), _PORTRAIT_SIZE))
+            picture = portrait_in(frame, state.boxes_at(person, np.array([frame.index]))[0])
         return Response(picture, mimetype="image/jpeg")
 
     @routes.get("/queue/<int:person>")

@@ -1,48 +1,86 @@
-"""The video's frames as JPEG pictures."""
+"""The video's frames, at hand for stepping either way, and as JPEG pictures."""
 
 import threading
-from collections import OrderedDict
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import cv2
+import numpy as np
 
-from facetrail.arrays import Pixels
-from facetrail.video.frame import Frame
-from facetrail.video.source import FrameReader
+from facetrail.arrays import Floats, Pixels
+from facetrail.result import VideoInfo
+from facetrail.shape.geometry import Window, box_centre
+from facetrail.video.frame import Frame, grid_to_view
+from facetrail.video.source import FrameReader, Video
 
-_KEPT_BYTES = 200 << 20
-_BYTES_BEHIND = 40 << 20
-_MOST_BEHIND = 30
+_KEPT_BYTES = 256 << 20
+_LONGEST_BLOCK = 48  # frames; a held key needs longer for them than decoding from a key frame does
+_LEAD_IN = 12
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92)
+_PORTRAIT_SIZE, _PORTRAIT_MARGIN = 96, 1.5
 
 
 class Frames:
-    """Recent frames are kept: going back by one would otherwise decode everything since a key frame."""
+    """Going back by one frame means decoding everything since a key frame, so earlier frames are made ready.
 
-    def __init__(self, reader: FrameReader) -> None:
-        self._reader, self._lock = reader, threading.Lock()
-        self._kept: OrderedDict[int, Frame] = OrderedDict()
-        self._bytes = 0
+    A jump keeps the last few that lead up to it. Once the user goes back, a second reader fetches blocks behind those.
+    """
+
+    def __init__(self, footage: Video, video: VideoInfo) -> None:
+        self._reader, self._back_reader = (footage.reader(video.timestamps, video.first_frame) for _ in range(2))
+        self._reading, self._keeping = threading.Lock(), threading.Lock()
+        self._kept: dict[int, Frame] = {}
+        self._room = max(_KEPT_BYTES // self._reader.frame(video.first_frame).nbytes, 1)
+        self._block = 0 if video.file_names else min(self._room // 3, _LONGEST_BLOCK)  # images need no others
+        self._place = video.first_frame
+        self._background = ThreadPoolExecutor(1, "facetrail-behind")
+        self._coming: tuple[range, Future[Frame]] | None = None
 
     def get(self, index: int) -> Frame:
-        with self._lock:
-            if index not in self._kept:
-                after = self._kept.get(index + 1)
-                behind = 0 if after is None else min(_BYTES_BEHIND // after.nbytes, _MOST_BEHIND)
-                for frame in self._reader.read(index - behind, index + 1):
-                    self._keep(frame)
-            self._kept.move_to_end(index)
-            return self._kept[index]
+        going_back, self._place = 0 < self._place - index <= _LEAD_IN, index
+        if (coming := self._coming) and index in coming[0]:
+            wait([coming[1]])
+        if (frame := self._kept.get(index)) is None:
+            with self._reading:
+                frame = self._kept.get(index) or self._read(self._reader, self._lead_in(index))
+        if going_back:
+            self._look_behind(index)
+        return frame
 
     def close(self) -> None:
-        with self._lock:
+        self._background.shutdown()
+        with self._reading:
             self._reader.close()
+            self._back_reader.close()
 
-    def _keep(self, frame: Frame) -> None:
-        self._bytes += 0 if frame.index in self._kept else frame.nbytes
-        self._kept[frame.index] = frame
-        while self._bytes > _KEPT_BYTES and len(self._kept) > 1:
-            self._bytes -= self._kept.popitem(last=False)[1].nbytes
+    def _lead_in(self, index: int) -> range:
+        first = index
+        while index - first < min(_LEAD_IN, self._block) and first - 1 not in self._kept:
+            first -= 1
+        return range(max(first, self._reader.known.start), index + 1)
+
+    def _look_behind(self, index: int) -> None:
+        with self._keeping:
+            behind = range(max(index - self._block, self._reader.known.start), index)
+            missing = [frame for frame in behind if frame not in self._kept]
+            if missing and (self._coming is None or self._coming[1].done()):
+                block = range(max(missing[-1] + 1 - self._block, self._reader.known.start), missing[-1] + 1)
+                self._coming = block, self._background.submit(self._read, self._back_reader, block)
+
+    def _read(self, reader: FrameReader, frames: range) -> Frame:
+        """Keep these frames in place of those farthest from the user, and return the last."""
+        for frame in map(reader.frame, frames):
+            with self._keeping:
+                self._kept[frame.index] = frame
+                if len(self._kept) > self._room:
+                    del self._kept[max(self._kept, key=lambda index: abs(index - self._place))]
+        return frame
 
 
 def as_jpeg(image: Pixels) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
+
+
+def portrait_in(frame: Frame, box: Floats) -> bytes:
+    """A JPEG of the face in an x, y, w, h box."""
+    middle = complex(*grid_to_view(box_centre(box[np.newaxis]), frame.pixel_aspect)[0])
+    return as_jpeg(frame.rgb(Window(middle, _PORTRAIT_MARGIN * complex(box[3])), _PORTRAIT_SIZE))

@@ -24,7 +24,7 @@ class Workspace:
         self.file.verify()
         snapshot = self.file.read()
         self.video = snapshot.tracked.video
-        self.frames = Frames(open_footage(snapshot.tracked).reader(self.video.timestamps, self.video.first_frame))
+        self.frames = Frames(open_footage(snapshot.tracked), self.video)
         if video is not None:
             self.file.remember_video()
         self.export_folder = self.file.path.parent / "exports"

@@ -22,6 +22,7 @@ from facetrail.video.planes import FrameMaker
 _SEEK_COST = 8  # in decoded frames
 _DRAWN_OVER_EACH_OTHER = ("gif", "apng")
 _LONGEST_REORDERING = 16  # frames
+_HURRYING_THREADS, _HURRYING_PIXELS = 8, 20_000_000  # each thread holds a picture; the pixels are of them all
 
 
 class Key(NamedTuple):
@@ -83,11 +84,22 @@ def pictures_from(decoder: Decoder, clock: Clock, key: Key) -> Iterator[tuple[fl
     return clock.timed(dropwhile(lambda picture: not picture.key_frame, decoder.pictures(from_key=True)))
 
 
+def _open_for_seeking(path: Path) -> Decoder:
+    """A picture that is left out still takes its thread's turn, so hurrying keeps the cores busy only with more."""
+    decoder = Decoder(path)
+    codec = decoder.stream.codec_context
+    if codec.thread_count > 1:
+        codec.thread_count = max(
+            min(_HURRYING_PIXELS // (codec.width * codec.height), _HURRYING_THREADS), codec.thread_count
+        )
+    return decoder
+
+
 class VideoReader(FrameReader):
     def __init__(self, path: Path, clock: Clock, maker: FrameMaker, timestamps: Floats, first_frame: int) -> None:
         super().__init__(timestamps, first_frame)
         self._path, self._clock, self._maker = path, clock, maker
-        self._decoder, self._finder = Decoder(path), KeyFinder(path, clock)
+        self._decoder, self._finder = _open_for_seeking(path), KeyFinder(path, clock)
         self._pictures = clock.timed(self._decoder.pictures())
         self._position = -clock.period
         """The time of the last picture that was decoded."""
@@ -133,7 +145,7 @@ class VideoReader(FrameReader):
         self._position = (key.seconds if key else 0) - self._clock.period
         if key is None:
             self._decoder.close()
-            self._decoder = Decoder(self._path)
+            self._decoder = _open_for_seeking(self._path)
             self._pictures = self._clock.timed(self._decoder.pictures())
         else:
             self._pictures = pictures_from(self._decoder, self._clock, key)

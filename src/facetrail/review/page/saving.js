@@ -13,6 +13,7 @@ const REFUSED = 400;
 let line = Promise.resolve();
 let waiting = 0;
 let trouble = "";
+let conflicts = 0;
 
 const unsaved = () => waiting > 0 || session.drafts.size > 0;
 
@@ -49,19 +50,22 @@ export function catchUp() {
 
 /** Resolves to the server's answer once the change is on disk, or to null if it was not made. */
 export async function save(path, body = {}) {
+  // A change that waits behind a conflict was made without seeing the other side either, so it too must ask.
+  const [conflictsSeen, seen] = [conflicts, session.overview];
   waiting += 1;
   showState();
   try {
-    return await afterSaving(async () => send(path, await body));
+    return await afterSaving(async () => send(path, await body, conflicts === conflictsSeen ? session.overview : seen));
   } finally {
     waiting -= 1;
     showState();
   }
 }
 
-async function send(path, body) {
+/** `basis` is the overview on which the change was made. */
+async function send(path, body, basis) {
   try {
-    const answer = await post(path, { ...body, revision: session.overview.revision });
+    const answer = await post(path, { ...body, revision: basis.revision });
     reportTrouble("");
     await adopt(answer.overview);
     return answer;
@@ -71,15 +75,15 @@ async function send(path, body) {
       return null;
     }
     reportTrouble("Not saved");
-    const again = await (error.status === CONFLICT ? askAfterConflict(body) : askAfterFailure(error));
+    const again = await (error.status === CONFLICT ? askAfterConflict(body, basis) : askAfterFailure(error));
     reportTrouble("");
-    return again ? send(path, body) : null;
+    return again ? send(path, body, session.overview) : null;
   }
 }
 
-async function askAfterConflict(body) {
-  const { tracking } = session.overview;
+async function askAfterConflict(body, { tracking }) {
   await adopt(await get("overview"));
+  conflicts += 1;
   const title = "The result was changed elsewhere";
   const text = "Another tab or program changed it first, so your last change is not saved.";
   // Undo would now take back someone else's edit, and after a new tracking an id may mean someone else.
