@@ -5,6 +5,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from facetrail.exports.api import export
 from facetrail.exports.pictures import crop_windows
@@ -12,6 +13,7 @@ from facetrail.networks.weights import load_weights
 from facetrail.shape.geometry import as_complex, as_points, bounding_box, fit_similarity
 from facetrail.shape.markup import GROUPS
 from facetrail.train import labelled_photos
+from facetrail.video.source import open_video
 from tests.formats.results import person, result
 from tests.support.clips import encode, features, film, hopper, place, sway
 
@@ -58,6 +60,14 @@ def test_each_person_gets_a_video_of_their_own_time(tmp_path, filmed, duo_clip):
         < 6
         < abs(decoded(paths[1])[0] - decoded(paths[0])[9]).mean()
     )
+
+
+@pytest.mark.parametrize(("kind", "loss"), [("png", 0), ("jpg", 3)])
+def test_each_frame_is_written_under_its_number_in_its_colours(tmp_path, filmed, solo_clip, kind, loss):
+    _, folder = export(filmed(solo_clip.path), "mot", tmp_path, frames=True, image_format=kind)
+    for path, frame in zip(sorted(folder.iterdir()), open_video(solo_clip.path).frames(), strict=True):
+        assert path.name == f"{frame.index + 1:06d}.{kind}"
+        assert abs(np.asarray(Image.open(path), int) - frame.image()).mean() <= loss
 
 
 @pytest.mark.parametrize("people", [1, 2])

@@ -1,12 +1,12 @@
 """The exports that need the video: its frames as images, and stabilised crops."""
 
-import io
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from facetrail.arrays import Complexes, Integers
 from facetrail.formats.folders import frame_stem
@@ -15,7 +15,8 @@ from facetrail.result import Person, VideoInfo
 from facetrail.settings import Progress
 from facetrail.shape.geometry import Window, as_complex, fit_similarity
 from facetrail.shape.markup import GROUPS, eye_span
-from facetrail.video.frame import grid_to_view
+from facetrail.threads import one_thread_each, side_by_side
+from facetrail.video.frame import Frame, grid_to_view
 from facetrail.video.source import Video
 from facetrail.video.writer import VideoWriter, write_video
 
@@ -23,19 +24,23 @@ _STILL_POINTS = [0, 1, 15, 16, 27, 28, 31, 33, 35, 36, 39, 42, 45]  # neither sp
 _SIDE_IN_EYE_SPANS = {"face": 2.3, "mouth": 1.1}
 _MOUTH_SECONDS = 0.25  # the mouth's place in the face is averaged over this long either way
 _ENCODERS = 8  # open at one time; each holds some frames
+_FRAMES_AT_ONCE = 8
 _QUALITY = 16
 
 
 def write_frames(tracked: VideoInfo, video: Video, folder: Path, suffix: str, progress: Progress) -> None:
     """Every tracked frame, upright and on the pixel grid that the points refer to."""
-    kind = "PNG" if suffix == ".png" else "JPEG"
-    with video.reader(tracked.timestamps, tracked.first_frame) as reader:
-        for done, frame in enumerate(reader.read(tracked.frames.start, tracked.frames.stop), 1):
-            # Pillow, given a file, does not notice when a full disk takes only a part of what it writes.
-            content = io.BytesIO()
-            Image.fromarray(frame.image()).save(content, kind, quality=95, compress_level=1)
-            (folder / (frame_stem(frame.index) + suffix)).write_bytes(content.getbuffer())
-            progress("frames", done, len(tracked.frames))
+
+    def write(frame: Frame) -> None:
+        # In memory first: the encoders do not notice when a full disk takes only a part of what they write.
+        _, content = cv2.imencode(suffix, cv2.cvtColor(frame.image(), cv2.COLOR_RGB2BGR))
+        (folder / (frame_stem(frame.index) + suffix)).write_bytes(content.data)
+
+    with video.reader(tracked.timestamps, tracked.first_frame) as reader, one_thread_each():
+        frames, done = iter(reader.read(tracked.frames.start, tracked.frames.stop)), 0
+        while batch := list(islice(frames, _FRAMES_AT_ONCE)):
+            side_by_side(write, batch)
+            progress("frames", done := done + len(batch), len(tracked.frames))
 
 
 def write_crops(
