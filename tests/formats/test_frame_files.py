@@ -112,7 +112,7 @@ def test_a_missing_point_is_written_as_missing(tmp_path):
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        (["000000.pts", "000001.pts"], "'000000.pts' is numbered 0"),
+        (["000000.pts", "000001.pts"], "'000000' is numbered 0"),
         (["000001.pts", "000002 copy.pts"], "'000002 copy' does not say which frame"),
         (["000001.pts", "1.pts"], "twice in frame 1"),
         (["999999999999.pts"], "beyond 100,000,000"),

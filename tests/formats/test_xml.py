@@ -99,6 +99,7 @@ def test_cvat_boxes_are_read_where_there_is_no_face(read):
         (dataset(_1=box(["chin"])), "'chin' is not a whole number"),
         (dataset(_1="<box top='1'/>"), "<box> has no attribute left"),
         (dataset(_1=box() * 1001), "more than 1,000 faces"),
+        (dataset(**{"_" + "a" * 5000: ""}), "'a{40}' does not say which frame"),
         (dataset(_al=box()), "'al' does not say which frame"),
         (cvat(track(skeleton(range(17), 'frame="0"'))), "a skeleton has 17 points"),
         (cvat(track('<points frame="0" points="1,5,2,5"/>')), "expected points as x,y"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from facetrail.errors import FormatError
-from facetrail.formats.text import is_whole_number
+from facetrail.formats.text import is_whole_number, quoted
 
 FRAMES_FOLDER = "frames"
 PTS_FOLDER, LJSON_FOLDER = "annot", "ljson"
@@ -52,9 +52,10 @@ def number_frames(path: Path, names: Sequence[str]) -> tuple[list[int], tuple[st
         photos = {stem: index for index, stem in enumerate(dict.fromkeys(stems))}
         if len(photos) < len(set(names)):
             twice = Counter(map(stem_of, sorted(set(names)))).most_common(1)[0][0]
-            raise FormatError(f"{path}: two different files are named {twice!r}")
+            raise FormatError(f"{path}: two different files are named {quoted(twice)}")
         return [photos[stem] for stem in stems], tuple(photos)
     frames = [int(stem) - 1 for stem in stems]
     if -1 in frames:
-        raise FormatError(f"{path}: {names[frames.index(-1)]!r} is numbered 0, but the first frame must be number 1")
+        name = quoted(stems[frames.index(-1)])
+        raise FormatError(f"{path}: {name} is numbered 0, but the first frame must be number 1")
     return frames, ()

@@ -12,7 +12,7 @@ from facetrail.formats.imglab import read_imglab
 from facetrail.formats.npz import read_npz
 from facetrail.formats.otb import read_otb
 from facetrail.formats.tables import has_header, read_table
-from facetrail.formats.text import check_repeats, is_whole_number, reading
+from facetrail.formats.text import check_repeats, is_whole_number, quoted, reading
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _SUFFIXES = (*FRAME_SUFFIXES, ".npz", ".xml", *_TEXT_SUFFIXES)
@@ -33,7 +33,9 @@ def read_annotations(path: str | os.PathLike[str], photos: bool = False) -> Anno
         raise FormatError(f"{path}: there is not enough memory to read it") from None
     if annotations.photos and not photos:
         name = next(name for name in annotations.photos if not is_whole_number(name))
-        raise FormatError(f"{path}: {name!r} does not say which frame it is; name it by the frame's number, as 000021")
+        raise FormatError(
+            f"{path}: {quoted(name)} does not say which frame it is; name it by the frame's number, as 000021"
+        )
     return annotations
 
 
