@@ -1,12 +1,14 @@
 """Time every export and `evaluate`, as whole commands, on a short and a long synthetic result, with their peak memory.
 
-usage: python benchmarks/exports.py [--minutes 60] [--people 1]
+usage: python benchmarks/exports.py [--minutes 60] [--people 1] [--all-readers]
 
-What decodes the video or reads XML takes minutes for an hour, and so is timed on the short result alone.
+Exports that decode the video are timed on the short result alone. So is scoring from XML or from a file for each frame,
+unless --all-readers is given, which takes a few minutes more.
 """
 
 import argparse
 import contextlib
+import shutil
 import sys
 import tempfile
 from multiprocessing import get_context
@@ -17,10 +19,10 @@ from speed import measure
 FPS, SHORT_SECONDS = 30, 10
 RESULT = "clip.facetrail"
 EXPORTS = ["csv", "csv --point-confidence --points-3d", "pts", "ljson", "dlib", "cvat", "coco", "mot", "pickle", "npz"]
-SHORT_EXPORTS = ["crops", "mot --frames"]
+VIDEO_EXPORTS = ["crops", "mot --frames"]
 # Each export goes into a folder of its own name.
-EVALUATIONS = [("npz", RESULT), ("pts", "csv")]
-SHORT_EVALUATIONS = [("cvat", "dlib")]
+EVALUATIONS = [("npz", RESULT), ("npz", "csv")]
+SLOW_EVALUATIONS = [(truth, RESULT) for truth in ("pts", "cvat")]
 
 
 def make_result(path: Path, frames: int, fps: float, people: int, filmed: bool = False) -> None:
@@ -63,27 +65,34 @@ def make_video(path: Path, frames: int, fps: float) -> str:
     return open_video(path).fingerprint
 
 
-def time_commands(seconds: float, people: int, short: bool) -> dict[str, tuple[float, float]]:
-    commands = {
-        f"export --format {export}": ["export", RESULT, "-o", export, "--format", *export.split()]
-        for export in EXPORTS + SHORT_EXPORTS * short
-    }
-    for truth, prediction in EVALUATIONS + SHORT_EVALUATIONS * short:
-        commands[f"evaluate {truth} {prediction}"] = ["evaluate", truth, prediction]
+def time_commands(
+    seconds: float, people: int, exports: list[str], evaluations: list[tuple[str, str]]
+) -> dict[str, tuple[float, float]]:
+    figures, facetrail = {}, [sys.executable, "-m", "facetrail"]
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         # In a process of its own: on Linux, a child's peak memory starts from its parent's.
         with get_context("spawn").Pool(1) as pool:
-            pool.apply(make_result, (Path(scratch, RESULT), round(seconds * FPS), FPS, people, short))
-        return {name: measure([sys.executable, "-m", "facetrail", *words]) for name, words in commands.items()}
+            filmed = any(export in VIDEO_EXPORTS for export in exports)
+            pool.apply(make_result, (Path(scratch, RESULT), round(seconds * FPS), FPS, people, filmed))
+        for export in exports:
+            words = ["export", RESULT, "-o", export, "--format", *export.split()]
+            figures[f"export --format {export}"] = measure([*facetrail, *words])
+            if not any(export in pair for pair in evaluations):
+                shutil.rmtree(export)  # or the disk would still be busy with it during the next
+        for pair in evaluations:
+            figures[f"evaluate {' '.join(pair)}"] = measure([*facetrail, "evaluate", *pair])
+    return figures
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--people", type=int, default=1)
+    parser.add_argument("--all-readers", action="store_true")
     arguments = parser.parse_args()
-    short = time_commands(SHORT_SECONDS, arguments.people, short=True)
-    long = time_commands(60 * arguments.minutes, arguments.people, short=False)
+    short = time_commands(SHORT_SECONDS, arguments.people, EXPORTS + VIDEO_EXPORTS, EVALUATIONS + SLOW_EVALUATIONS)
+    evaluations = EVALUATIONS + SLOW_EVALUATIONS * arguments.all_readers
+    long = time_commands(60 * arguments.minutes, arguments.people, EXPORTS, evaluations)
     print(f"| `facetrail` | {SHORT_SECONDS} s | {arguments.minutes:g} minutes |\n|---|--:|--:|")
     for name in short:
         cells = ("{:.1f} s, {:.0f} MB".format(*run[name]) if name in run else "" for run in (short, long))
