@@ -1,6 +1,6 @@
 """Time `quality`, `nose`, `render` and `report` as whole commands, on a small and a large input, with peak memory.
 
-usage: python benchmarks/pictures.py VIDEO [--minutes 5]
+usage: python benchmarks/pictures.py VIDEO [--minutes 4]
 
 The inputs are VIDEO looped by ffmpeg to ten seconds and to some minutes. `quality` and `render` start from a tracked
 result. The large input of `report` is a synthetic result of one hour.
@@ -36,7 +36,7 @@ def tracked_loop(video: Path, seconds: float, folder: Path) -> tuple[Path, Path]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("video", type=Path)
-    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--minutes", type=float, default=4)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder, hour = Path(scratch), Path(scratch, "hour.facetrail")

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from facetrail.errors import OutputError
+from facetrail.files import writing
 
 RESULT_ENDING, CSV_ENDING, OVERLAY_ENDING, REPORT_ENDING = ".facetrail", ".csv", ".overlay.mp4", ".report.html"
 SUMMARY_NAME = "summary.csv"
@@ -17,15 +18,14 @@ _ABANDONED_SECONDS = 24 * 3600
 
 def check_output_folder(folder: Path, needed_bytes: int = 0) -> None:
     """Make the folder, and fail now and not after the work if it is read-only or its disk is full."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
+    with writing(folder):
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError) as error:
+            raise OutputError(f"{folder}: cannot be the output folder: a file is in the way") from error
         with TemporaryFile(dir=folder, prefix=".", buffering=0) as file:
             file.write(b"\0")
         free, needed = shutil.disk_usage(folder).free, needed_bytes + _LEAST_ROOM
-    except (FileExistsError, NotADirectoryError) as error:
-        raise OutputError(f"{folder}: cannot be the output folder: a file is in the way") from error
-    except OSError as error:
-        raise OutputError(f"{folder}: cannot be written: {error.strerror or error}") from error
     if free < needed:
         raise OutputError(
             f"{folder}: the disk is full: {free / 1e6:.1f} MB are free, and at least {needed / 1e6:.1f} MB are needed"
