@@ -22,4 +22,6 @@ def compiled_briefly(function: Function) -> Function:
 
 
 def _compile(function: Function, nogil: bool) -> Function:
-    return cast(Function, numba.njit(function, cache=True, nogil=nogil, fastmath=_FAST_MATH, error_model="numpy"))
+    # Once it is cached, a call that is not inlined reaches another copy of its callee, which rounds differently.
+    jit = numba.njit(cache=True, nogil=nogil, fastmath=_FAST_MATH, forceinline=True, error_model="numpy")
+    return cast(Function, jit(function))
