@@ -38,6 +38,15 @@ def cuts(images):
     return [index for index, image in enumerate(images) if watcher.is_cut(Frame.from_rgb(np.ascontiguousarray(image)))]
 
 
+def test_a_cut_during_a_shake_is_suspected():
+    wall, watcher = backdrop(320, 240), ShotWatcher()
+    for shift in [0, 45] * 8:
+        watcher.is_cut(Frame.from_rgb(np.roll(wall, shift, 1)))
+    assert not watcher.may_be_cut
+    watcher.is_cut(Frame.from_rgb(backdrop(320, 240, seed=5)))
+    assert watcher.may_be_cut
+
+
 def test_a_cut_is_found_but_not_a_jolt_or_a_change_of_light():
     images = list(film(sway(6, 100)))
     assert cuts(images + [backdrop(320, 240, seed=5)] * 3) == [6]

@@ -127,3 +127,10 @@ def test_points_beyond_the_edge_have_no_confidence(tmp_path):
     assert outside.any()
     assert not person.point_confidence[outside].any()
     assert person.point_confidence[~outside].min() > 0.2
+
+
+def test_a_jump_cut_in_one_setting_does_not_hand_a_face_to_the_next_person(tmp_path):
+    cast = {hopper(): sway(30, 150) + [None] * 8, collins(): [None] * 30 + sway(8, 175)}
+    result = facetrail.track(encode(tmp_path / "a.mp4", film_of(cast)))
+    assert result.video.cuts == (30,)
+    assert [list(person.frames) for person in result.people] == [list(range(30)), list(range(30, 38))]

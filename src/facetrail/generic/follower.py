@@ -30,6 +30,8 @@ class Follower:
     since_mesh: int = 0
     since_refined: int = 0
     velocity: complex = 0
+    likeness: float = 1.0
+    """Of the face to the one in the frame before."""
 
     @classmethod
     def starting_at(cls, fit: Fit) -> "Follower":
@@ -52,6 +54,7 @@ class Follower:
         if fit is None or not fit.face.is_in_view(frame):
             return None
         self.fit, self.velocity = fit, moved.centre - last.window.centre if likeness > _ALIGNED else 0
+        self.likeness = likeness
         return motion
 
     def _measure(

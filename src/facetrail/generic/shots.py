@@ -11,6 +11,7 @@ _LEAST_JUMP = 0.3  # in 1 - correlation, which ignores changes of light
 _SUSPECT_JUMP = 0.1
 _LONGEST_JOLT = 5  # cells of the thumbnail
 _TIMES_USUAL = 4  # a shaking camera differs a lot in every frame; a cut stands out from the frames before it
+_MEMORY = 0.3  # the weight of the last frame in what is usual
 
 
 class ShotWatcher:
@@ -19,7 +20,9 @@ class ShotWatcher:
     def __init__(self) -> None:
         self.thumbnail: Pixels = np.zeros((0, 0), np.uint8)
         self._grid = (0, 0)
-        self._usual = self._jump = 0.0
+        self._usual_jump = self._usual_unexplained = 0.0
+        self.may_be_cut = False
+        """Whether the last frame could be a cut between like shots. It is one if no face came through it."""
 
     def is_cut(self, frame: Frame) -> bool:
         """Whether the frame begins a new shot. A change of resolution counts as one; the first frame does not."""
@@ -29,15 +32,13 @@ class ShotWatcher:
             return False
         visible = cv2.norm(before, self.thumbnail, cv2.NORM_L1) > 3 * before.size
         jump = 1 - cv2.matchTemplate(before, self.thumbnail, cv2.TM_CCOEFF_NORMED).item() if visible else 0.0
-        sudden = jump > _SUSPECT_JUMP and jump > _TIMES_USUAL * self._usual
-        self._usual += 0.3 * (jump - self._usual)
-        self._jump = min(jump, _jump_beyond_a_jolt(before, self.thumbnail)) if sudden else 0.0
-        return self._jump > _LEAST_JUMP or resized
-
-    @property
-    def may_be_cut(self) -> bool:
-        """Whether the last frame could be a cut between like shots. It is one if every face went with it."""
-        return self._jump > _SUSPECT_JUMP
+        unexplained = min(jump, _jump_beyond_a_jolt(before, self.thumbnail)) if jump > _SUSPECT_JUMP else jump
+        is_sudden = jump > _TIMES_USUAL * self._usual_jump
+        stands_out = is_sudden or unexplained > max(_TIMES_USUAL * self._usual_unexplained, _LEAST_JUMP)
+        self.may_be_cut = stands_out and unexplained > _SUSPECT_JUMP
+        self._usual_jump += _MEMORY * (jump - self._usual_jump)
+        self._usual_unexplained += _MEMORY * (unexplained - self._usual_unexplained)
+        return (is_sudden and unexplained > _LEAST_JUMP) or resized
 
 
 def _jump_beyond_a_jolt(before: Pixels, after: Pixels) -> float:

@@ -21,6 +21,7 @@ _HELD_BYTES = 300 << 20
 _LEAST_SCORE = 0.45
 _SURE = 2.3  # crop pixels of doubt
 _MUCH_WORSE = 1.3
+_SAME_LOOK = 0.8  # correlation
 _LOOK_IN_DOUBT = 30  # frames
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
 
@@ -62,15 +63,19 @@ class GenericTracker:
 
     def _add(self, frame: Frame) -> None:
         state, is_first = self.state, not self.held
-        if state.shots.is_cut(frame):
+        is_cut = state.shots.is_cut(frame)
+        moves = (
+            [] if is_cut else [(self._scout.forwards(follower, frame), track) for follower, track in state.followers]
+        )
+        came_through = any(move and move.follower.likeness > _SAME_LOOK for move, _ in moves)
+        if is_cut or (moves and state.shots.may_be_cut and not came_through):
             self._begin_shot(frame)
+            moves = []
         thumbnail, tracked = state.shots.thumbnail, [follower.window for follower, _ in state.followers]
         state.scanner = state.scanner or Scanner(frame, thumbnail, self._min_face or default_min_face(frame))
         due = state.scanner.due(frame, thumbnail, tracked)
         tiles = state.scanner.tiles if is_first else due
-        self._advance(frame)
-        if tracked and not state.followers and state.shots.may_be_cut:
-            self._begin_shot(frame)
+        self._advance(frame, moves)
         self.hold(frame)
         state.lost = [(when, track) for when, track in state.lost if when > self.held[0].index]
         self._adopt(frame, self._detect(frame, tiles) + self._detect(frame, self._second_looks(frame)))
@@ -106,9 +111,8 @@ class GenericTracker:
             if not any(window.distance(other) < 1 for other in windows[:at])
         ]
 
-    def _advance(self, frame: Frame) -> None:
+    def _advance(self, frame: Frame, moves: list[tuple[Move | None, Track]]) -> None:
         kept: list[tuple[Follower, Track]] = []
-        moves = [(self._scout.forwards(follower, frame), track) for follower, track in self.state.followers]
         # When two followers land on one face, it goes to the one whose look changed least.
         for move, track in sorted(moves, key=lambda item: _unexplained(item[0])):
             if move and not any(_same_place(move.follower.window, other.window) for other, _ in kept):

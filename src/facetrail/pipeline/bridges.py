@@ -60,7 +60,7 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     """The heads found from the sighting before `frames`, and whether the run arrived at the sighting after them.
 
     A tracker that learns as it goes can settle on a wall. So each head must resemble the one before, and a run
-    that nothing confirms counts only for as long as it resembles its start.
+    that nothing confirms counts only for as long as it resembles its start and keeps off other people's faces.
     """
     start, way = frames.start - frames.step, frames.step
     frame = steps.frames.get(start, way)
@@ -85,7 +85,9 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
             heads[index], last = head, index
         elif abs(index - last) >= _PATIENCE:
             break
-    return {at: heads[at].window for at in heads if at != start and heads[at].likeness(first) > _LIKE_FIRST}, False
+    del heads[start]
+    free = takewhile(lambda at: not steps.cast.is_taken(at, heads[at].window.scaled(1 / _HEAD_PER_FACE)), heads)
+    return {at: heads[at].window for at in free if heads[at].likeness(first) > _LIKE_FIRST}, False
 
 
 def _head_window(seen: Sighting, store: FaceStore) -> Window:

@@ -16,6 +16,7 @@ _CONVINCING_DOUBT = 2.8  # crop pixels
 _CONVINCING_FRAMES = 3.0
 _FRAMES_FOR_ONE = 500  # the shorter a video, the fewer frames a person can be asked for; a photo has just one
 _ESTABLISHED = 12.0
+_ON_A_FACE = 0.4  # sides of its window from its middle
 _CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9  # in log size and radians of roll
 
 
@@ -75,6 +76,14 @@ class Cast:
         others = (member.track[frame] for member in self.members if frame in member.track)
         return any(
             seen.doubt < doubt and abs(seen.window.centre - window.centre) < 0.7 * abs(seen.window.side)
+            for seen in others
+        )
+
+    def is_taken(self, frame: int, window: Window) -> bool:
+        """Whether the middle of the window is on a face that somebody has landmarks on."""
+        others = (member.track[frame] for member in self.established if frame in member.track)
+        return any(
+            seen.has_points and abs(seen.window.centre - window.centre) < _ON_A_FACE * abs(seen.window.side)
             for seen in others
         )
 
