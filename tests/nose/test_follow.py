@@ -64,3 +64,13 @@ def test_the_face_carries_a_nose_that_is_hidden():
     assert np.isnan(follower.scores[6:14]).any()
     fill_from_surroundings(follower)
     assert np.linalg.norm(box_centre(follower.boxes) - box_centre(truth), axis=1).max() < 8
+
+
+def test_only_the_run_from_a_start_counts_as_unbroken_from_it():
+    places = [*sway(6, 70, 120, 50), *sway(8, 250, 120, 70)]
+    frames, starts = frames_of(film(places)), {frame: box_of(places[frame]) for frame in (2, 11)}
+    follower = Follower(lambda index, direction: frames[index], len(places), Clues(starts))
+    follower.follow()
+    assert np.isfinite(follower.scores).all()
+    assert follower.unbroken(range(3, 11)) == [3, 4, 5]
+    assert follower.unbroken(range(10, 2, -1)) == [10, 9, 8, 7, 6]

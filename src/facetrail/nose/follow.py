@@ -6,7 +6,7 @@ The paper stops there. Here a run ends where the target is lost, and the algorit
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Follower:
     ) -> None:
         """`frame_at` is given a frame's number, and 1 or -1 for the way in which further frames will be asked for."""
         self.boxes, self.scores = np.full((count, 4), np.nan, np.float32), np.full(count, np.nan, np.float32)
+        self._origins = np.full(count, -1)
         self.frame_at, self.clues = frame_at, clues
         self.shots = [range(*ends) for ends in pairwise([0, *cuts, count])]
         self._ranks = {frame: rank for rank, frame in enumerate(clues.starts)}
@@ -59,12 +60,18 @@ class Follower:
                 self.boxes[start], self.scores[start] = tracker.first
                 earliest = self._run(tracker.fork(), range(start - 1, gap.start - 1, -1), progress)
                 latest = self._run(tracker, range(start + 1, gap.stop), progress)
+                self._origins[earliest : latest + 1] = start
                 if not self.clues.is_exact:
                     self._remove_bias(range(earliest, latest + 1))
                 gaps += [range(latest + 1, gap.stop), range(gap.start, earliest)]
 
     def starts_in(self, frames: range) -> list[int]:
         return self._starts[bisect_left(self._starts, frames.start) : bisect_left(self._starts, frames.stop)]
+
+    def unbroken(self, way: range) -> list[int]:
+        """The frames through which one run goes on from the frame before `way`, without a miss."""
+        origin = self._origins[way.start - way.step]
+        return list(takewhile(lambda index: self._origins[index] == origin and np.isfinite(self.scores[index]), way))
 
     def has_drifted(self, index: int, box: Floats) -> bool:
         """Whether the clues say that the target is elsewhere, or that the box is on somebody else."""

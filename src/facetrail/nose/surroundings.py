@@ -1,6 +1,6 @@
 """Where the nose is hidden, or too small or blurred to follow, follow the face around it."""
 
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def _mend(follower: Follower, stretch: range, ways: list[range]) -> None:
     Where the face is lost too, a nose box stays only if an unbroken run leads to it from a start.
     """
     boxes, scores = follower.boxes, follower.scores
-    unbroken = {index for way in ways for index in takewhile(lambda index: np.isfinite(scores[index]), way)}
+    unbroken = {index for way in ways for index in follower.unbroken(way)}
     around: dict[int, Estimate] = {}
     for way in ways:
         if len(around) < len(stretch):
