@@ -1,6 +1,5 @@
 """Train the nose detector and NosePose, and fit the quality measures: `python -m training.nose_quality STILLS`."""
 
-import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,6 @@ from numpy.random import Generator
 from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from facetrail.arrays import Floats, Pixels
-from facetrail.networks.weights import WEIGHTS_FOLDER
 from facetrail.nose.detector import BOX_UNIT, FACE_SIZE, USUAL_NOSE, Nose, describe_nose_detector, nose_box
 from facetrail.nose.light import evenly_lit
 from facetrail.nose.pose import NOSE_SIZE, YAW_UNIT, describe_nose_pose
@@ -20,6 +18,7 @@ from facetrail.nose.quality import face_region, log_measures
 from facetrail.shape.crop import face_window
 from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
+from training.arguments import training_arguments
 from training.torch_layers import Optimiser, TorchNetwork
 from training.trouble import troubled
 from training.upright import Upright, line_of_sight_yaw, read_upright
@@ -109,11 +108,7 @@ def train(describe: Callable, example: Callable, loss: Callable, photos: Photos,
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stills", type=Path)
-    parser.add_argument("--steps", type=int, default=3000)
-    parser.add_argument("--output", type=Path, default=WEIGHTS_FOLDER)
-    arguments = parser.parse_args()
+    arguments = training_arguments(__doc__, steps=3000)
     faces, measures = [], []
     for still, face in read_upright(arguments.stills):
         faces += [face, face.mirrored()]

@@ -5,7 +5,6 @@ scored on a third, so the shared layers learn to serve a branch that has seen li
 The box regressor is treated in the same way.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +14,13 @@ from torch import Tensor
 from torch.nn.functional import grid_sample, softplus
 
 from facetrail.networks.layers import Layers
-from facetrail.networks.weights import WEIGHTS_FOLDER
 from facetrail.nose import samples
 from facetrail.nose.classifier import BRANCH_GAIN, BRANCH_RIDGE, SHARED_LAYERS, WIDTH
 from facetrail.nose.light import evenly_lit
 from facetrail.nose.regression import REGRESSION_RIDGE
 from facetrail.nose.trunk import FEATURES, GRID, describe_trunk, to_cells
 from facetrail.shape.geometry import box_overlap
+from training.arguments import training_arguments
 from training.domains import VIEW_SIZE, Stock, draw_domain, draw_view
 from training.torch_layers import Optimiser, TorchNetwork
 from training.upright import Upright, read_upright
@@ -109,11 +108,7 @@ def train(faces: list[Upright], steps: int, output: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stills", type=Path)
-    parser.add_argument("--steps", type=int, default=7000)
-    parser.add_argument("--output", type=Path, default=WEIGHTS_FOLDER)
-    arguments = parser.parse_args()
+    arguments = training_arguments(__doc__, steps=7000)
     faces = [either for _, face in read_upright(arguments.stills) for either in (face, face.mirrored())]
     train(faces, arguments.steps, arguments.output / "nose_tracker.npz")
 

@@ -1,6 +1,5 @@
 """Train the mesh mapping and the landmark refiner: `python -m training.refiner STILLS`."""
 
-import argparse
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,11 +14,11 @@ from facetrail.generic.mapping import MeshMapping
 from facetrail.generic.mesh import MeshNetwork, mesh_window
 from facetrail.generic.refiner import OFFSET_UNIT, describe_refiner, refiner_inputs
 from facetrail.networks.cache import load_google_networks
-from facetrail.networks.weights import WEIGHTS_FOLDER
 from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.shape.geometry import Window, as_complex, as_points
 from facetrail.shape.markup import LOWER_LIDS, UPPER_LIDS, eye_span
 from facetrail.video.frame import Frame
+from training.arguments import training_arguments
 from training.stills import read_stills
 from training.torch_layers import Optimiser, TorchNetwork
 from training.trouble import close_eyes, troubled
@@ -150,11 +149,7 @@ def train(faces: Faces, steps: int, random: Generator, output: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stills", type=Path)
-    parser.add_argument("--steps", type=int, default=16000)
-    parser.add_argument("--output", type=Path, default=WEIGHTS_FOLDER)
-    arguments = parser.parse_args()
+    arguments = training_arguments(__doc__, steps=16000)
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     faces, mapping = prepare(arguments.stills, np.random.default_rng(0))
