@@ -15,7 +15,7 @@ SHAPE = load_weights("head")["mean"][:, :2] / 2
 
 def face(x, frame=0):
     """A face about 70 px wide, which drifts down by a fifth of a pixel a frame."""
-    return (SHAPE + [x, 100 + frame / 5]).astype(np.float32)
+    return np.add(SHAPE, [x, 100 + frame / 5]).astype(np.float32)
 
 
 def person(person_id, x, frames=range(FRAMES)):

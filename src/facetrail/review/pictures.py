@@ -14,7 +14,7 @@ from facetrail.video.source import FrameReader, Video
 
 _KEPT_BYTES = 256 << 20
 _LONGEST_BLOCK = 48  # frames; a held key needs longer for them than decoding from a key frame does
-_LEAD_IN = 12
+_LEAD_IN = 16
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92)
 _PORTRAIT_SIZE, _PORTRAIT_MARGIN = 96, 1.5
 
@@ -31,18 +31,19 @@ class Frames:
         self._kept: dict[int, Frame] = {}
         self._room = max(_KEPT_BYTES // self._reader.frame(video.first_frame).nbytes, 1)
         self._block = 0 if video.file_names else min(self._room // 3, _LONGEST_BLOCK)  # images need no others
-        self._place = video.first_frame
+        self._place, self._steps_back = video.first_frame, 0
         self._background = ThreadPoolExecutor(1, "facetrail-behind")
         self._coming: tuple[range, Future[Frame]] | None = None
 
     def get(self, index: int) -> Frame:
-        going_back, self._place = 0 < self._place - index <= _LEAD_IN, index
+        self._steps_back = self._steps_back + 1 if 0 < self._place - index <= _LEAD_IN else 0
+        self._place = index
         if (coming := self._coming) and index in coming[0]:
             wait([coming[1]])
         if (frame := self._kept.get(index)) is None:
             with self._reading:
                 frame = self._kept.get(index) or self._read(self._reader, self._lead_in(index))
-        if going_back:
+        if self._steps_back > 1:  # the page asks for one frame behind after any jump
             self._look_behind(index)
         return frame
 

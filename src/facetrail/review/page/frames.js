@@ -40,12 +40,13 @@ export function stopLookingAhead() {
   lookout += 1;
 }
 
-/** One frame at a time, so that a jump never waits behind more than one. */
+/** Both neighbours, then on by `stride`. One frame at a time, so that a jump never waits behind more than one. */
 export async function lookAhead(frame, stride) {
   const own = ++lookout;
-  for (let count = 1; count <= AHEAD && own === lookout; count += 1) {
-    const next = frame + count * stride;
-    if (next < video.first || next > video.last) return;
+  const further = Array.from({ length: AHEAD - 1 }, (_, count) => frame + (count + 2) * stride);
+  for (const next of [frame + stride, frame - stride, ...further]) {
+    if (own !== lookout) return;
+    if (next < video.first || next > video.last) continue;
     await loadFrame(next).catch(() => {}); // the failure is told if that frame is asked for
   }
 }
