@@ -2,8 +2,8 @@
 
 usage: python benchmarks/exports.py [--minutes 60] [--people 1] [--all-readers]
 
-Exports that decode the video are timed on the short result alone. So is scoring from XML or from a file for each frame,
-unless --all-readers is given, which takes a few minutes more.
+The CSV's extra columns, and exports that decode the video, are timed on the short result alone. So is scoring from XML
+or from a file for each frame, unless --all-readers is given, which takes over a minute more.
 """
 
 import argparse
@@ -18,7 +18,8 @@ from speed import measure
 
 FPS, SHORT_SECONDS = 30, 10
 RESULT = "clip.facetrail"
-EXPORTS = ["csv", "csv --point-confidence --points-3d", "pts", "ljson", "dlib", "cvat", "coco", "mot", "pickle", "npz"]
+EXPORTS = ["csv", "pts", "ljson", "dlib", "cvat", "coco", "mot", "pickle", "npz"]
+EXTRA_EXPORTS = ["csv --point-confidence --points-3d"]
 VIDEO_EXPORTS = ["crops", "mot --frames"]
 # Each export goes into a folder of its own name.
 EVALUATIONS = [("npz", RESULT), ("npz", "csv")]
@@ -90,7 +91,9 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=1)
     parser.add_argument("--all-readers", action="store_true")
     arguments = parser.parse_args()
-    short = time_commands(SHORT_SECONDS, arguments.people, EXPORTS + VIDEO_EXPORTS, EVALUATIONS + SLOW_EVALUATIONS)
+    short = time_commands(
+        SHORT_SECONDS, arguments.people, EXPORTS + EXTRA_EXPORTS + VIDEO_EXPORTS, EVALUATIONS + SLOW_EVALUATIONS
+    )
     evaluations = EVALUATIONS + SLOW_EVALUATIONS * arguments.all_readers
     long = time_commands(60 * arguments.minutes, arguments.people, EXPORTS, evaluations)
     print(f"| `facetrail` | {SHORT_SECONDS} s | {arguments.minutes:g} minutes |\n|---|--:|--:|")
