@@ -52,7 +52,7 @@ def evaluate(
         faces = source.read()
         for run in runs.values():
             run.add(video, faces, left_out[video], chosen)
-        progress("videos", done, len(videos))
+        progress("Scoring", done, len(videos))
     trackers = {name: run.tracker(list(videos), groups) for name, run in runs.items()}
     if not any(tracker.landmarks or tracker.boxes["all"].distances.size for tracker in trackers.values()):
         raise InputError(f"{truth}: it has no face to score")

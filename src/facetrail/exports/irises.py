@@ -30,7 +30,7 @@ def find_irises(result: Result, video: Video, models: str | Path | None, progres
             frame = reader.frame(index)
             for person, row in faces[index]:
                 irises[person.id][row] = _irises(frame, person.points[row], network)
-            progress("irises", done, len(faces))
+            progress("Finding irises", done, len(faces))
     return irises
 
 

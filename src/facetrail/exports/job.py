@@ -129,7 +129,7 @@ class Job:
         done = 0
         for person, own in self._own_folders():
             for count in write_frame_files(person, folder / own, suffix, contents):
-                self.progress("files", done := done + count, self._face_count)
+                self.progress("Writing files", done := done + count, self._face_count)
 
     def _write_pickles(self, stage: Stage) -> list[Path]:
         # With nobody in the video, a pipeline still expects its list of None.

@@ -40,7 +40,7 @@ def write_frames(tracked: VideoInfo, video: Video, folder: Path, suffix: str, pr
         frames, done = iter(reader.read(tracked.frames.start, tracked.frames.stop)), 0
         while batch := list(islice(frames, _FRAMES_AT_ONCE)):
             side_by_side(write, batch)
-            progress("frames", done := done + len(batch), len(tracked.frames))
+            progress("Writing frames", done := done + len(batch), len(tracked.frames))
 
 
 def write_crops(
@@ -65,7 +65,7 @@ def write_crops(
                             crop = frame.rgb(window, size, black_outside=True) if frame and window else black
                             writer.write(crop, float(tracked.timestamps[index - tracked.first_frame]))
                             done += 1
-                    progress("crops", done, total)
+                    progress("Writing crops", done, total)
 
 
 def crop_windows(person: Person, tracked: VideoInfo, region: str) -> dict[int, Window]:

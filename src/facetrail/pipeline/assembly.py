@@ -26,15 +26,11 @@ def assemble_people(
 ) -> tuple[Person, ...]:
     """The people with these ids, and their portraits."""
     with closing(Task(lambda: _portraits_of(list(tracks.values()), frames))) as portraits:
-        people = side_by_side(
-            lambda number: assemble_person(number, tracks[number], b"", store, video, raw), list(tracks)
-        )
+        people = side_by_side(lambda number: assemble_person(number, tracks[number], store, video, raw), list(tracks))
         return tuple(replace(person, portrait=jpeg) for person, jpeg in zip(people, portraits.answer(), strict=True))
 
 
-def assemble_person(
-    person_id: int, track: Track, portrait: bytes, store: FaceStore, video: VideoInfo, raw: bool
-) -> Person:
+def assemble_person(person_id: int, track: Track, store: FaceStore, video: VideoInfo, raw: bool) -> Person:
     frames = np.array(sorted(track), np.int32)
     sightings = [track[frame] for frame in frames.tolist()]
     slots = np.array([sighting.slot for sighting in sightings])
@@ -64,7 +60,6 @@ def assemble_person(
         pose=pose,
         boxes=boxes,
         steps=np.array([sighting.step for sighting in sightings], np.uint8),
-        portrait=portrait,
     )
 
 

@@ -54,9 +54,7 @@ def _refit_people(
         for count in refit_faces(track, store, toolkit.bases):
             progress("Refitting", fitted := fitted + count, total)
         progress("Smoothing", len(people), len(tracks))
-        people.append(
-            _no_surer_than_taught(assemble_person(person, track, b"", store, video, raw), drafts[person], state)
-        )
+        people.append(_no_surer_than_taught(assemble_person(person, track, store, video, raw), drafts[person], state))
     return people
 
 
