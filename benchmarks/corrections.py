@@ -29,7 +29,7 @@ from facetrail.evaluation.measures import pooled
 from facetrail.evaluation.videos import result_source
 from facetrail.formats.annotations import Annotations
 from facetrail.formats.folders import frame_stem
-from facetrail.formats.pts import write_pts
+from facetrail.formats.pts import pts_files
 from facetrail.formats.readers import read_annotations
 from facetrail.refitting import refit
 from facetrail.refitting.queue import frames_worth_a_look
@@ -65,9 +65,10 @@ def corrected_copy_of(stored: Path) -> Iterator[Path]:
 
 
 def refit_with(copy: Path, faces: Mapping[int, Floats]) -> Result:
+    (given := copy.parent / "given").mkdir(exist_ok=True)
     for frame, points in faces.items():
-        write_pts(points, copy.parent / "given" / f"{frame_stem(frame)}.pts")
-    return refit(copy, copy.parent / "given")
+        (given / f"{frame_stem(frame)}.pts").write_bytes(pts_files(points[None])[0])
+    return refit(copy, given)
 
 
 def clips(truths: Path, results: Path) -> Iterator[tuple[str, Annotations, dict[int, Floats], Path]]:

@@ -48,7 +48,7 @@ def test_faces_far_outside_and_odd_names_are_no_trouble(tmp_path, tracked):
 
 
 def test_the_video_itself_is_never_overwritten(tracked):
-    with pytest.raises(OutputError, match="the tracked video itself"):
+    with pytest.raises(OutputError, match="the video itself"):
         render(tracked, tracked.video.path)
 
 

@@ -4,11 +4,11 @@ from PIL import Image
 
 import facetrail
 from facetrail.errors import ModelError
-from facetrail.formats.pts import write_pts
 from facetrail.pipeline.toolkit import load_toolkit
 from facetrail.settings import Settings
 from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.shape.model import align_to
+from tests.support.annotations import write_pts
 from tests.support.clips import collins, hopper, misfit, sway
 from tests.support.faces import distance, generic_bases, landmarks, shots
 

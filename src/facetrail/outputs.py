@@ -1,5 +1,6 @@
 """What the files made from a video are called, and whether their folder can take them."""
 
+import re
 import shutil
 import time
 from contextlib import suppress
@@ -14,6 +15,7 @@ SUMMARY_NAME = "summary.csv"
 
 _LEAST_ROOM = 1 << 20
 _ABANDONED_SECONDS = 24 * 3600
+_BEGINNING = 2000  # bytes
 
 
 def check_output_folder(folder: Path, needed_bytes: int = 0) -> None:
@@ -30,6 +32,22 @@ def check_output_folder(folder: Path, needed_bytes: int = 0) -> None:
         raise OutputError(
             f"{folder}: the disk is full: {free / 1e6:.1f} MB are free, and at least {needed / 1e6:.1f} MB are needed"
         )
+
+
+def check_not_input(path: Path, video: Path) -> None:
+    if path.exists() and path.samefile(video):
+        raise OutputError(f"{path}: is the video itself; choose another name")
+
+
+def check_is_ours(path: Path, beginning: re.Pattern[bytes]) -> None:
+    """Refuse to replace a file that lacks the `beginning` of facetrail's own. Other tools use the same names."""
+    with writing(path), suppress(FileNotFoundError), path.open("rb") as file:
+        if (start := file.read(_BEGINNING)) and not beginning.match(start):
+            raise in_the_way(path, "is a file that facetrail did not write, or that has been saved again")
+
+
+def in_the_way(path: Path, reason: str) -> OutputError:
+    return OutputError(f"{path}: {reason}; move it away, or choose another output folder")
 
 
 def clear_abandoned_drafts(folder: Path) -> None:

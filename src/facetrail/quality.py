@@ -18,6 +18,7 @@ from facetrail.result import Person, Result
 from facetrail.settings import Progress, no_progress
 from facetrail.shape.crop import face_window, window_of_box
 from facetrail.shape.geometry import Window
+from facetrail.threads import one_thread_each
 from facetrail.video.ahead import read_ahead
 from facetrail.video.frame import Frame, grid_to_view, map_boxes
 from facetrail.video.source import Video
@@ -98,6 +99,7 @@ def assess_quality(
     frames, ids = np.array(faces, np.int64).reshape(-1, 2).T
     table = np.empty((len(faces), len(Measures._fields) + 4), np.float32)
     with (
+        one_thread_each(),
         footage.reader(tracked.timestamps, tracked.first_frame) as reader,
         closing(read_ahead(map(reader.frame, np.unique(frames).tolist()))) as pictures,
     ):

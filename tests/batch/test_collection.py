@@ -144,3 +144,14 @@ def test_old_drafts_are_cleared_and_recent_ones_kept(tmp_path):
 def test_the_workers_fill_the_cores_and_no_more(tmp_path, monkeypatch, cores, name, count, workers):
     monkeypatch.setattr(processes, "usable_cores", lambda: cores)
     assert processes.default_workers([Entry(tmp_path / name, tmp_path, 1)] * count) == workers
+
+
+def test_somebody_elses_summary_is_never_replaced(tmp_path, tree, command):
+    (tmp_path / "summary.csv").write_text("participant,age\n1,34\n")
+    code, _, err = command("track", tree, "-o", tmp_path)
+    assert code == 1 and "summary.csv: is a file that facetrail did not write" in err
+    assert (tmp_path / "summary.csv").read_text() == "participant,age\n1,34\n"
+
+    saved_again = '\ufeff"name";"state";"people";"frames";"coverage";"seconds";"message";"source"\r\n'
+    (tmp_path / "summary.csv").write_text(saved_again, encoding="utf-8")
+    assert command("track", tree, "-o", tmp_path)[0] == 0

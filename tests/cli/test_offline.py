@@ -13,10 +13,10 @@ import pytest
 from PIL import Image
 
 import facetrail.cli.commands
-from facetrail.formats.pts import write_pts
 from facetrail.pipeline import track
 from facetrail.store import save_result
 from facetrail.video.source import open_video
+from tests.support.annotations import write_pts
 
 _SOCKET_CALL = {"x86_64": 41, "aarch64": 198}.get(platform.machine()) if sys.platform == "linux" else None
 

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from facetrail.errors import FormatError
-from facetrail.formats.ljson import ljson_text, read_ljson
-from facetrail.formats.pts import pts_files, read_pts, write_pts
+from facetrail.formats.ljson import read_ljson
+from facetrail.formats.pts import pts_files, read_pts
 from facetrail.formats.readers import read_annotations
 from tests.formats.results import face
+from tests.support.annotations import ljson_text, write_pts
 
 
 def pts_text(points):

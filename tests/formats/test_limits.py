@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from facetrail.formats.pts import write_pts
 from tests.formats.results import face
+from tests.support.annotations import write_pts
 from tests.support.capped import MB, capped_command, capped_python
 
 READ_EACH = """

@@ -12,9 +12,9 @@ from facetrail.batch.cluster import run_on_cluster
 from facetrail.batch.job import Job, Outcome, State, run_job
 from facetrail.batch.plan import Entry, Plan, make_plan
 from facetrail.batch.processes import default_workers, run_in_processes
-from facetrail.batch.summary import write_summary
+from facetrail.batch.summary import SUMMARY_BEGINNING, write_summary
 from facetrail.errors import InputError
-from facetrail.outputs import SUMMARY_NAME, check_output_folder, clear_abandoned_drafts
+from facetrail.outputs import SUMMARY_NAME, check_is_ours, check_output_folder, clear_abandoned_drafts
 from facetrail.settings import Settings
 from facetrail.video.names import absolute
 
@@ -60,6 +60,8 @@ def track_files(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}")
     check_output_folder(output)
+    if plan.is_collection:
+        check_is_ours(output / SUMMARY_NAME, SUMMARY_BEGINNING)
     for folder in {(output / entry.name).parent for entry in plan.entries}:
         clear_abandoned_drafts(folder)
     watcher.planned(plan)

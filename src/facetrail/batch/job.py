@@ -11,7 +11,7 @@ from typing import Any
 from facetrail.batch.plan import Entry
 from facetrail.errors import FacetrailError, ModelError, OutputError
 from facetrail.files import whole_file
-from facetrail.formats.openface import write_csv
+from facetrail.formats.openface import check_csv_replaceable, write_csv
 from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.result import Result
 from facetrail.settings import Progress, Settings, no_progress
@@ -91,6 +91,7 @@ def _track_and_write(job: Job, progress: Progress) -> tuple[State, Result]:
         frames = min(video.expected_frames or 0, job.entry.size)  # a header may claim anything
         check_output_folder(stored.parent, frames * _LEAST_BYTES_A_FRAME)
         check_replaceable(stored, video.fingerprint)
+        check_csv_replaceable(table)
         state, result = State.TRACKED, save_with_table(track(video.path, job.settings, progress), stored, table)
     if job.overlay and (state == State.TRACKED or not _is_made_from(overlay, stored)):
         from facetrail.overlay import render

@@ -1,6 +1,7 @@
 """The table that tells how each video of a collection fared."""
 
 import csv
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from facetrail.files import whole_file
 from facetrail.formats.cells import spreadsheet_text
 
 _COLUMNS = ("name", "state", "people", "frames", "coverage", "seconds", "message", "source")
+SUMMARY_BEGINNING = re.compile(rb"(?i)\W*" + rb"\W+".join(map(str.encode, _COLUMNS)))
+"""Also as a spreadsheet saves it again."""
 
 
 def write_summary(outcomes: Iterable[Outcome], path: Path) -> None:

@@ -24,7 +24,7 @@ from facetrail.formats.lip_reading import write_pickle
 from facetrail.formats.ljson import ljson_files
 from facetrail.formats.mot import MOT_BEGINNING, write_mot
 from facetrail.formats.npz import NPZ_BEGINNING, write_npz
-from facetrail.formats.openface import Extras, write_csv
+from facetrail.formats.openface import Extras, check_csv_replaceable, write_csv
 from facetrail.formats.pts import pts_files
 from facetrail.outputs import CSV_ENDING
 from facetrail.result import Person, Result
@@ -96,7 +96,8 @@ class Job:
         result, name, options = self.result, self.name, self.options
         match options.format:
             case "csv":
-                write_csv(result, path := stage.file(name + CSV_ENDING), self.extras())
+                check_csv_replaceable(stage.final(path := stage.file(name + CSV_ENDING)))
+                write_csv(result, path, self.extras())
             case "pts":
                 self._write_frame_files(path := stage.folder(f"{name}/{PTS_FOLDER}"), ".pts", pts_files)
             case "ljson":

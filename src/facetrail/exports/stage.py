@@ -13,10 +13,10 @@ from filelock import FileLock
 
 from facetrail.errors import OutputError
 from facetrail.files import whole_file, writing
-from facetrail.outputs import check_output_folder
+from facetrail.outputs import check_is_ours, check_output_folder, in_the_way
 
 _DRAFT, _LOCK = ".export", ".lock"
-_BEGINNING = 200  # bytes
+_ANYTHING = re.compile(b"")
 
 
 class Stage:
@@ -27,13 +27,9 @@ class Stage:
         self._files: list[Path] = []
         self._folders: list[Path] = []
 
-    def file(self, name: str | Path, beginning: re.Pattern[bytes] | None = None) -> Path:
+    def file(self, name: str | Path, beginning: re.Pattern[bytes] = _ANYTHING) -> Path:
         """Given the `beginning` that facetrail's own file has, no other is replaced."""
-        path = self._check_place(name)
-        if path.exists():
-            with writing(path), path.open("rb") as file:
-                if beginning and not beginning.match(file.read(_BEGINNING)):
-                    raise _in_the_way(path, "is a file that facetrail did not write, or that has been saved again")
+        check_is_ours(self._check_place(name), beginning)
         self._files.append(Path(name))
         return self._new / name
 
@@ -118,11 +114,7 @@ def _check_unchanged(folder: Path) -> None:
     note = _note(folder)
     with writing(folder):
         if folder.exists() and any(folder.iterdir()) and not (note.exists() and note.read_bytes() == _digest(folder)):
-            raise _in_the_way(folder, "holds files that facetrail did not write, or that have been changed since")
-
-
-def _in_the_way(path: Path, reason: str) -> OutputError:
-    return OutputError(f"{path}: {reason}; move it away, or choose another output folder")
+            raise in_the_way(folder, "holds files that facetrail did not write, or that have been changed since")
 
 
 def _digest(folder: Path) -> bytes:

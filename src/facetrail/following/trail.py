@@ -2,15 +2,16 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats, Mask
+from facetrail.arrays import Floats, Mask, Pixels
 from facetrail.drawing import draw_box
-from facetrail.errors import OutputError
 from facetrail.files import whole_file
 from facetrail.formats.cells import decimal_cells
+from facetrail.outputs import check_not_input
 from facetrail.palette import person_colour
 from facetrail.settings import Progress, no_progress
 from facetrail.video.source import Video
@@ -36,29 +37,19 @@ class NoseTrail:
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """One row a frame, counted from 1."""
+        check_not_input(Path(path), self.video.path)
         times, values = decimal_cells(self.timestamps[:, None]), decimal_cells(np.c_[self.boxes, self.scores])
-        with whole_file(self._beside_video(path)) as draft, draft.open("wb") as file:
+        with whole_file(Path(path)) as draft, draft.open("wb") as file:
             file.write(b"frame,timestamp,success,x,y,w,h,score\n")
             for frame, row in enumerate(zip(times, self.success.tolist(), values, strict=True), 1):
                 file.write(b"%d%b,%d%b\n" % (frame, *row))
 
     def write_overlay(self, path: str | os.PathLike[str], progress: Progress = no_progress) -> None:
         """The video with the box drawn on it, as H.264 with the sound kept."""
-        from facetrail.video.writer import write_video  # a photo need not wait for FFmpeg to load
+        from facetrail.video.redraw import redraw  # a photo need not wait for FFmpeg to load
 
-        success = self.success
-        with (
-            write_video(self._beside_video(path), self.video.fps, sound=self.video) as writer,
-            self.video.reader(self.timestamps, 0) as reader,
-        ):
-            for frame in reader.read(0, len(success)):
-                image = frame.image()
-                if success[frame.index]:
-                    draw_box(image, self.boxes[frame.index], person_colour(0))
-                writer.write(image, frame.timestamp, frame.pixel_aspect)
-                progress("Rendering", frame.index + 1, len(success))
+        def paint(box: Floats, image: Pixels) -> None:
+            if np.isfinite(box).all():
+                draw_box(image, box, person_colour(0))
 
-    def _beside_video(self, path: str | os.PathLike[str]) -> Path:
-        if Path(path).exists() and self.video.path.samefile(path):
-            raise OutputError(f"{path}: is the video itself; choose another name")
-        return Path(path)
+        redraw(self.video, self.timestamps, 0, (partial(paint, box) for box in self.boxes), Path(path), progress)

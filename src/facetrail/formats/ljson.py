@@ -40,14 +40,9 @@ def read_ljson(path: Path) -> Floats:
     return np.array(faces, np.float32)
 
 
-def ljson_text(points: Floats, version: int) -> str:
-    """A line for each face in (..., 68, 2) points, which is a whole file of version 2 or 3."""
-    lines = filled(_template(version), points.reshape(-1, POINT_COUNT, 2)[..., ::-1])
-    return b"".join(lines).replace(b"[,]", b"[null,null]").decode()
-
-
 def ljson_files(faces: Floats, version: int) -> list[bytes]:
-    return ljson_text(faces, version).encode().splitlines(keepends=True)
+    """The content of a file of version 2 or 3 for each of (n, 68, 2) faces."""
+    return [content.replace(b"[,]", b"[null,null]") for content in filled(_template(version), faces[..., ::-1])]
 
 
 def _listed_points(path: Path, group: Any) -> list[Any]:

@@ -1,5 +1,6 @@
 """Writing OpenFace 2's CSV: frames from 1, pixels from 0, all x and then all y. `tables` reads it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from facetrail.errors import FormatError
 from facetrail.files import whole_file
 from facetrail.formats.cells import decimal_cells, text_cell
 from facetrail.formats.rows import NOBODY, Rows, row_blocks
+from facetrail.outputs import RESULT_ENDING, check_is_ours
 from facetrail.result import Result, VideoInfo
 from facetrail.shape.markup import POINT_COUNT
 
@@ -41,6 +43,13 @@ class Extras:
 
 
 _NO_EXTRAS = Extras()
+_BEGINNING = re.compile(",".join(_FIRST_COLUMNS + _POSE_COLUMNS + POINT_COLUMNS + BOX_COLUMNS).encode())
+
+
+def check_csv_replaceable(path: Path) -> None:
+    """OpenFace names its CSV after the video too, and so do people who code by hand. A result's own CSV may go."""
+    if not path.with_suffix(RESULT_ENDING).exists():
+        check_is_ours(path, _BEGINNING)
 
 
 def write_csv(result: Result, path: Path, extras: Extras = _NO_EXTRAS) -> None:

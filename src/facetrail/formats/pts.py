@@ -7,7 +7,6 @@ import numpy as np
 
 from facetrail.arrays import Floats
 from facetrail.errors import FormatError
-from facetrail.files import whole_file
 from facetrail.formats.cells import filled
 from facetrail.formats.limits import LARGEST_FRAME_FILE
 from facetrail.formats.text import coordinate, coordinates, open_text, quoted
@@ -49,9 +48,3 @@ def pts_files(faces: Floats) -> list[bytes]:
     for row in np.flatnonzero(np.isnan(faces).any((1, 2))):
         contents[row] = _EMPTY_CELL.sub(b"nan", contents[row])
     return contents
-
-
-def write_pts(points: Floats, path: Path) -> None:
-    """Write (68, 2) points that are counted from 0."""
-    with whole_file(path) as draft:
-        draft.write_bytes(pts_files(points[None])[0])
