@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from facetrail.pipeline import track
-from tests.support.capped import MB, capped_command, capped_python
+from tests.support.capped import MB, capped_command
 from tests.support.clips import encode, film, place, sway
 
 
@@ -54,17 +54,10 @@ def test_tiny_files_that_declare_huge_pictures_are_refused(tmp_path):
     assert list((tmp_path / "out").iterdir()) == []
 
 
-_WITH_ROOM_FOR_20_FACES = """
-from facetrail.cli import program
-from facetrail.pipeline import first_pass
-first_pass.MOST_FACES = 20
-program()
-"""
-
-
 def test_a_crowd_past_the_limit_is_refused(tmp_path, solo_clip):
     track(solo_clip.path, end=0.1)  # fetching and compiling must not count against the caps
-    Image.fromarray(np.tile(next(film([place(50, 55, 56)], (100, 110))), (5, 6, 1))).save(tmp_path / "crowd.bmp")
-    code, out, err = capped_python(_WITH_ROOM_FOR_20_FACES, "track", tmp_path / "crowd.bmp", "-o", tmp_path)
+    crowd = np.tile(next(film([place(50, 55, 56)], (100, 110))), (40, 50, 1))
+    Image.fromarray(crowd).save(tmp_path / "crowd.bmp")
+    code, out, err = capped_command("track", tmp_path / "crowd.bmp", "-o", tmp_path, "--min-face", 40, cpu_seconds=60)
     assert (code, out, err.count("\n")) == (1, "", 1)
-    assert "crowd.bmp: a frame has more than 20 faces" in err
+    assert "crowd.bmp: a frame has more than 500 faces" in err

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facetrail.demo.scene import backdrop
-from facetrail.generic.detector import INPUT_SIZE, SMALLEST_IN_TILE, tile_levels
+from facetrail.generic.detector import INPUT_SIZE, tile_levels
 from facetrail.generic.scanner import Scanner
 from facetrail.generic.shots import ShotWatcher
 from facetrail.video.frame import Frame
@@ -16,7 +16,7 @@ def test_some_tile_shows_the_smallest_face_whole_and_large_enough(width, height,
     centre = complex(x * max(width - face, 0) + min(face, width) / 2, y * max(height - face, 0) + min(face, height) / 2)
     tiles = tile_levels(frame, face)[-1]
     side = abs(tiles[0].side)
-    assert face * INPUT_SIZE / side > 0.85 * SMALLEST_IN_TILE
+    assert face * INPUT_SIZE / side > 12
     reach = min(max(abs((centre - tile.centre).real), abs((centre - tile.centre).imag)) for tile in tiles)
     assert reach + min(face, side) / 2 <= side / 2 + 1
 

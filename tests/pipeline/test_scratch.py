@@ -80,6 +80,6 @@ def test_a_full_disk_is_named_and_leaves_nothing(solo_clip, monkeypatch):
 
 
 def test_too_many_faces_are_refused(duo_clip, monkeypatch):
-    monkeypatch.setattr(first_pass, "MOST_FACES", 1)
+    monkeypatch.setattr("facetrail.generic.tracker.MOST_FACES", 1)
     with pytest.raises(InputError, match="more than 1 faces"):
         facetrail.track(duo_clip.path)

@@ -134,3 +134,8 @@ def test_a_jump_cut_in_one_setting_does_not_hand_a_face_to_the_next_person(tmp_p
     result = facetrail.track(encode(tmp_path / "a.mp4", film_of(cast)))
     assert result.video.cuts == (30,)
     assert [list(person.frames) for person in result.people] == [list(range(30)), list(range(30, 38))]
+
+
+def test_a_crowd_of_faces_near_the_smallest_size_is_found(tmp_path):
+    Image.fromarray(np.tile(next(film([place(30, 30, 26)], (60, 60))), (12, 8, 1))).save(tmp_path / "crowd.png")
+    assert 90 <= len(facetrail.track(tmp_path / "crowd.png").people) <= 96

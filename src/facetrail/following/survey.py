@@ -22,6 +22,7 @@ _TILE_EVERY = 3  # looks, for the tiles that show small faces, unless nobody is 
 _LONGEST_PAUSE = 30  # frames after which a face in the same place may be anybody's
 _SAME_PLACE, _NEAR, _CROWDED = 0.5, 1.5, 0.7  # in sides of a face's window
 _CLOSE_UP = 4  # sides of the tile in which a face is sought again
+_LEAST_SCORE = 0.5
 _KEPT_BYTES = 200 << 20
 _BETTER = 1.1  # how much better a face must be before its signature is taken again
 
@@ -94,7 +95,7 @@ class Survey:
         windows: list[Window] = []
 
         def search(tiles: list[Window]) -> None:
-            for hit in self._toolkit.fitter.detector.detect(frame, tiles):
+            for hit in self._toolkit.fitter.detector.search(frame, tiles, _LEAST_SCORE, default_min_face(frame)):
                 if not any(map(hit.window.coincides, windows)):
                     windows.append(hit.window)
 

@@ -12,10 +12,11 @@ from facetrail.generic.scanner import Scanner
 from facetrail.generic.scout import Appraise, Move, Scout
 from facetrail.generic.shots import ShotWatcher
 from facetrail.result import Step
-from facetrail.shape.crop import FACE_WIDTH_IN_SIDES
 from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
 
+MOST_FACES = 500
+"""In one frame."""
 _HELD_FRAMES = 150
 _HELD_BYTES = 300 << 20
 _LEAST_SCORE = 0.45
@@ -24,6 +25,10 @@ _MUCH_WORSE = 1.3
 _SAME_LOOK = 0.8  # correlation
 _LOOK_IN_DOUBT = 30  # frames
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
+
+
+class CrowdError(Exception):
+    """A frame has more than `MOST_FACES`."""
 
 
 @dataclass
@@ -72,7 +77,7 @@ class GenericTracker:
             self._begin_shot(frame)
             moves = []
         thumbnail, tracked = state.shots.thumbnail, [follower.window for follower, _ in state.followers]
-        state.scanner = state.scanner or Scanner(frame, thumbnail, self._min_face or default_min_face(frame))
+        state.scanner = state.scanner or Scanner(frame, thumbnail, self._smallest(frame))
         due = state.scanner.due(frame, thumbnail, tracked)
         tiles = state.scanner.tiles if is_first else due
         self._advance(frame, moves)
@@ -124,12 +129,15 @@ class GenericTracker:
         self.state.followers = kept
 
     def _detect(self, frame: Frame, tiles: list[Window]) -> list[Detection]:
-        return self._fitter.detector.detect(frame, tiles, _LEAST_SCORE) if tiles else []
+        return self._fitter.detector.search(frame, tiles, _LEAST_SCORE, self._smallest(frame)) if tiles else []
+
+    def _smallest(self, frame: Frame) -> float:
+        return self._min_face or default_min_face(frame)
 
     def _adopt(self, frame: Frame, detections: list[Detection]) -> None:
         """Start a tracklet at each detection that is a new face."""
-        for window, _ in detections:
-            too_small = self._min_face and abs(window.side) * FACE_WIDTH_IN_SIDES < 0.8 * self._min_face
+        for hit in detections:
+            window, too_small = hit.window, self._min_face and hit.width < 0.8 * self._min_face
             if too_small or any(_explains(track[frame.index], window) for track in self._tracks_in(frame)):
                 continue
             fit = self._fitter.fit_new(frame, window)
@@ -139,6 +147,8 @@ class GenericTracker:
                 self._follow_back(follower, track)
                 self.state.tracklets.append(track)
                 self.state.followers.append((follower, track))
+                if len(self.state.followers) > MOST_FACES:
+                    raise CrowdError(f"a frame has more than {MOST_FACES} faces")
 
     def _follow_back(self, follower: Follower, track: Track) -> None:
         for frame in list(self.held)[-2::-1]:

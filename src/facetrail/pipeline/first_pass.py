@@ -3,7 +3,8 @@
 import time
 from array import array
 from collections import deque
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 
 from facetrail.errors import InputError
 from facetrail.faces import FaceStore, Track
-from facetrail.generic.tracker import GenericTracker, TrackerState
+from facetrail.generic.tracker import CrowdError, GenericTracker, TrackerState
 from facetrail.pipeline.scratch import Scratch
 from facetrail.pipeline.toolkit import Toolkit
 from facetrail.result import VideoInfo
@@ -21,8 +22,6 @@ from facetrail.video.ahead import read_ahead
 from facetrail.video.frame import Frame
 from facetrail.video.source import Video
 
-MOST_FACES = 500
-"""In one frame."""
 CHECKPOINT_SECONDS = 20.0
 _FACTS = 5  # frame number, timestamp, width, height, pixel aspect
 
@@ -56,21 +55,26 @@ def run_first_pass(
     start = facts[1 - _FACTS * place.held] if facts else settings.start
     expected, saved_at = _expected_frames(video, settings), time.monotonic()
 
-    with closing(read_ahead(video.frames(start, settings.end))) as frames:
+    with closing(read_ahead(video.frames(start, settings.end))) as frames, _refusing_crowds(video):
         for frame in islice(frames, place.held):
             tracker.hold(frame)
         for frame in tracker.track(frames):
-            if len(place.tracker.followers) > MOST_FACES:
-                raise InputError(
-                    f"{video.path}: a frame has more than {MOST_FACES} faces; raise --min-face or crop the video"
-                )
             facts.extend((frame.index, frame.timestamp, *frame.grid, frame.pixel_aspect))
             if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                 scratch.save(_Place(place.tracker, facts, store.count, len(tracker.held), place.damage or video.damage))
                 saved_at = time.monotonic()
             progress("Tracking", len(facts) // _FACTS, expected)
+        tracklets = tracker.finish()
     damage = "; ".join(dict.fromkeys(filter(None, (place.damage, video.damage))))
-    return FirstPass(_describe(video, facts, place.tracker.cuts, damage), tracker.finish(), store, tracker.held)
+    return FirstPass(_describe(video, facts, place.tracker.cuts, damage), tracklets, store, tracker.held)
+
+
+@contextmanager
+def _refusing_crowds(video: Video) -> Iterator[None]:
+    try:
+        yield
+    except CrowdError as error:
+        raise InputError(f"{video.path}: {error}; raise --min-face or crop the video") from error
 
 
 def _describe(video: Video, facts: "array[float]", cuts: list[int], damage: str) -> VideoInfo:
