@@ -15,8 +15,8 @@ STAGES = {
     "linking": (pipeline, "link"),
     "Step 2": (pipeline.PersonalSteps, "detect"),
     "Step 3": (pipeline.PersonalSteps, "fit"),
-    "Step 4": (pipeline.PersonalSteps, "update"),
-    "head tracker": (pipeline, "bridge_gaps"),
+    "Step 4, the update": (pipeline.PersonalSteps, "update"),
+    "Step 4 in gaps, and heads": (pipeline.PersonalSteps, "close_gaps"),
     "solve and pose": (pipeline, "assemble_people"),
     "(training detectors, in Step 2)": (personal_steps, "train_detector"),
 }

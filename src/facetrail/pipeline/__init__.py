@@ -3,12 +3,13 @@
 import json
 import os
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from facetrail.people.linking import link
 from facetrail.pipeline.assembly import assemble_people
-from facetrail.pipeline.bridges import bridge_gaps
+from facetrail.pipeline.bridges import bridge_gap
 from facetrail.pipeline.cast import Cast
 from facetrail.pipeline.choice import chosen_id, photo_signature
 from facetrail.pipeline.first_pass import run_first_pass
@@ -54,8 +55,8 @@ def track(
                 steps.fit()  # Step 3
             if settings.runs("update"):
                 steps.update(settings.retrain)  # Step 4
-            if settings.runs("nose"):
-                bridge_gaps(steps)  # Silva et al.
+                heads = [partial(bridge_gap, steps)] if settings.runs("nose") else []  # Silva et al.
+                steps.close_gaps(steps.search_again, *heads)
 
             tracks = cast.final_tracks(len(video.frames))
             ids = range(len(tracks)) if wanted is None else [chosen_id(wanted, tracks, store, video.path)]

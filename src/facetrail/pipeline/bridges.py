@@ -10,7 +10,7 @@ from facetrail.arrays import Pixels
 from facetrail.faces import FaceStore, Sighting, Track, head_only
 from facetrail.nose.tracker import Tracker
 from facetrail.pipeline.cast import Member
-from facetrail.pipeline.gaps import Gap, is_leaving
+from facetrail.pipeline.gaps import LONGEST_RUN, Gap, is_leaving
 from facetrail.pipeline.personal_steps import PersonalSteps
 from facetrail.pipeline.scenery import is_scenery
 from facetrail.result import Step
@@ -20,7 +20,6 @@ from facetrail.video.frame import Frame
 
 _HEAD_PER_FACE = 1.7
 _PATIENCE = 12  # frames for which a lost head is looked for
-_LONGEST = 250  # frames of one run
 _LIKE_LAST, _LIKE_FIRST = 0.4, 0.55  # correlations
 _GLANCE_SIZE = 16
 
@@ -37,23 +36,18 @@ class _Head(NamedTuple):
         return float(cv2.matchTemplate(self.glance, other.glance, cv2.TM_CCOEFF_NORMED).item())
 
 
-def bridge_gaps(steps: PersonalSteps) -> None:
-    def bridge(member: Member, gap: Gap) -> None:
-        heads: dict[int, Window] = {}
-        ways = [(gap.frames, gap.seen_before, gap.seen_after), (gap.frames[::-1], gap.seen_after, gap.seen_before)]
-        for frames, seen_at_start, seen_at_end in ways:
-            if seen_at_start:
-                run, confirmed = _follow(steps, member.track, frames, seen_at_end)
-                # Unless it is confirmed, a second run takes over only the frames that are nearer to its start.
-                heads |= {
-                    at: run[at] for at in run if confirmed or at not in heads or 2 * frames.index(at) < len(frames)
-                }
-                if confirmed and len(heads) == len(frames):
-                    break
-        for index in sorted(heads):
-            _record(steps, member, index, heads[index].scaled(1 / _HEAD_PER_FACE), gap)
-
-    steps.for_each_gap("Following heads", steps.cast.established, bridge)
+def bridge_gap(steps: PersonalSteps, member: Member, gap: Gap) -> None:
+    heads: dict[int, Window] = {}
+    ways = [(gap.frames, gap.seen_before, gap.seen_after), (gap.frames[::-1], gap.seen_after, gap.seen_before)]
+    for frames, seen_at_start, seen_at_end in ways:
+        if seen_at_start:
+            run, confirmed = _follow(steps, member.track, frames, seen_at_end)
+            # Unless it is confirmed, a second run takes over only the frames that are nearer to its start.
+            heads |= {at: run[at] for at in run if confirmed or at not in heads or 2 * frames.index(at) < len(frames)}
+            if confirmed and len(heads) == len(frames):
+                break
+    for index in sorted(heads):
+        _record(steps, member, index, heads[index].scaled(1 / _HEAD_PER_FACE), gap)
 
 
 def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool) -> tuple[dict[int, Window], bool]:
@@ -70,7 +64,7 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     known = [(steps.frames.get(at, -way), box_of_window(_head_window(track[at], steps.store))) for at in earlier]
     first = _Head.at(frame, _head_window(track[start], steps.store))
     tracker, heads, last = Tracker(frame, box_of_window(first.window), known), {start: first}, start
-    for index in range(frames.start, frames.stop + seen_at_end * way, way)[:_LONGEST]:
+    for index in range(frames.start, frames.stop + seen_at_end * way, way)[:LONGEST_RUN]:
         frame = steps.frames.get(index, way)
         estimate = tracker.step(frame)
         head = _Head.at(frame, window_of_box(estimate.box))

@@ -3,10 +3,12 @@
 import cmath
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from facetrail.faces import Track
 from facetrail.personal.detector.mixture import PersonDetector
+from facetrail.personal.detector.training import Scene
 from facetrail.personal.learning import PersonalModel
 from facetrail.settings import SMALLEST_FACE
 from facetrail.shape.crop import FACE_WIDTH_IN_SIDES
@@ -24,6 +26,8 @@ _CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9  # in log size and radia
 class Member:
     track: Track
     detector: PersonDetector | None = None
+    scenes: Sequence[Scene] = ()
+    """The background that the detector was trained against."""
     model: PersonalModel | None = None
 
     def __post_init__(self) -> None:

@@ -14,7 +14,8 @@ from facetrail.video.frame import Frame
 
 PROBES = (1, 2, 3, 5, 9, 15, 26)
 """Frames from the last sighting at which to look."""
-_OUTSIDE = 9  # frames before a gap from which the head tracker learns
+LONGEST_RUN = 250
+"""Frames for which a head is followed. The ends of a longer gap have nothing to do with each other."""
 
 Attempt = Callable[[int, int], bool]
 """Look for the person in a frame, given the nearest frame in which they are known. True if they were found."""
@@ -27,11 +28,37 @@ class Gap(NamedTuple):
     seen_before: bool
     seen_after: bool
 
-    def near_ends(self) -> list[int]:
-        """The frames that work on the gap is likely to look at, the nearest to a sighting first."""
-        ends = [(self.frames.start - 1, 1)] * self.seen_before + [(self.frames.stop, -1)] * self.seen_after
-        steps = sorted(range(-_OUTSIDE, min(len(self.frames), PROBES[-1]) + 1), key=abs)
-        return [end + way * step for step in steps for end, way in ends]
+    @property
+    def ends(self) -> list[tuple[int, int]]:
+        """The sightings beside the gap, each with the way that leads into it."""
+        return [(self.frames.start - 1, 1)] * self.seen_before + [(self.frames.stop, -1)] * self.seen_after
+
+    def near_ends(self, outside: int, inside: int) -> list[int]:
+        """So many frames on either side of each end, the nearest to a sighting first."""
+        steps = sorted(range(-outside, min(len(self.frames), inside) + 1), key=abs)
+        return [end + way * step for step in steps for end, way in self.ends]
+
+    def halves(self) -> list["Gap"]:
+        """A long gap as seen from each of its ends, so that each can be worked on when the decoder passes it."""
+        if len(self.frames) <= LONGEST_RUN:
+            return [self]
+        return [Gap(self.frames, way > 0, way < 0) for _, way in self.ends]
+
+    def open_parts(self, track: Track) -> list["Gap"]:
+        """What is left of the gap, now that the person may have been found in some of it."""
+        start, stop = self.frames.start, self.frames.stop
+        return [
+            Gap(range(earlier + 1, later), self.seen_before or earlier >= start, self.seen_after or later < stop)
+            for earlier, later in pairwise([start - 1, *filter(track.__contains__, self.frames), stop])
+            if later - earlier > 1
+        ]
+
+    def untouched(self, track: Track) -> "Gap":
+        """Without the frames that work from the other end has covered."""
+        if self.seen_before:
+            return self
+        reached = next(filter(track.__contains__, reversed(self.frames)), self.frames.start - 1)
+        return self._replace(frames=range(reached + 1, self.frames.stop))
 
 
 def gaps_of(track: Track, video: VideoInfo) -> Iterator[Gap]:

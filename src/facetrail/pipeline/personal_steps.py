@@ -1,14 +1,14 @@
 """Steps 2 to 4 over the people of one video."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from facetrail import flow
 from facetrail.arrays import Floats
 from facetrail.faces import Face, FaceStore
-from facetrail.personal.detector.mixture import Hit
-from facetrail.personal.detector.training import Scene, update
+from facetrail.personal.detector.mixture import Hit, PersonDetector
+from facetrail.personal.detector.training import update
 from facetrail.personal.learning import (
     FEWEST_TO_LEARN,
     LIKE_ENOUGH,
@@ -20,13 +20,12 @@ from facetrail.personal.learning import (
 )
 from facetrail.pipeline.cast import Cast, Member
 from facetrail.pipeline.frame_cache import FrameCache
-from facetrail.pipeline.gaps import Gap, expected_window, gaps_of, is_leaving, search_gap, sparse_frames
+from facetrail.pipeline.gaps import PROBES, Gap, expected_window, gaps_of, is_leaving, search_gap, sparse_frames
 from facetrail.pipeline.scenery import is_scenery
 from facetrail.pipeline.search import (
     DETECTED,
     examples_of,
-    scene_frames,
-    scenes_near,
+    scenes_around,
     search_everywhere,
     search_near,
     train_detector,
@@ -36,6 +35,7 @@ from facetrail.result import Step, VideoInfo
 from facetrail.settings import Progress
 from facetrail.shape.crop import CROP_SIZE, face_window
 from facetrail.shape.geometry import as_complex, as_points
+from facetrail.threads import side_by_side
 from facetrail.video.frame import Frame
 
 _WORTH_FITTING, _WORTH_FITTING_AFAR = -0.6, -0.15  # the detector's score, next to a sighting and further on
@@ -43,6 +43,9 @@ _LIKE_IN_A_CROWD = 0.72
 _FRAMES_A_SWEEP = 200  # a person earns one search of a whole frame for so many frames on screen
 _UPDATE_EXAMPLES = 24
 _SECOND_PROBES = (1, 2, 4, 7)  # near the ends, and on frames that Step 2 skipped
+_CLOSING_REACH = 9, 12  # frames outside and inside a gap that the head tracker looks at, even if it finds nothing
+
+GapWork = Callable[[Member, Gap], None]
 
 
 @dataclass
@@ -61,55 +64,50 @@ class PersonalSteps:
             for member in self.cast.established
             if len(member.track) < len(self.video.frames) and len(learnable_frames(member.track)) >= FEWEST_TO_LEARN
         ]
-        self._for_each_with_scenes(learners, self._train_detector)
-        searchers = [member for member in self.cast.members if member.detector]
+        self._sweep("Searching gaps", learners, [self._search_gap], reach=(0, PROBES[-1]))
         probes = [
             (index, member)
-            for member in searchers
+            for member in learners
             for index in sparse_frames(member.track, self.video, len(member.track) // _FRAMES_A_SWEEP + 1)
         ]
         probes.sort(key=lambda probe: probe[0])
-        self.frames.for_each(probes, lambda probe: probe[:1], lambda probe: self._detect_anywhere(*probe))
-        self.for_each_gap(
-            "Searching gaps", searchers, lambda member, gap: search_gap(gap, partial(self._detect_near, member))
+        self.frames.for_each(
+            probes,
+            lambda probe: [probe[0], *_last_frame_unless_trained(probe[1])],
+            lambda probe: self._detect_anywhere(*probe),
         )
 
     def fit(self) -> None:
         """Step 3: learn each person's landmark model, and refit their doubtful and newly detected faces."""
-        done, total = 0, sum(len(member.track) for member in self.cast.established)
-        for member in self.cast.established:
-            member.model = learn_person(member.track, self.store, self.toolkit.bases)
-            if member.model:
-                self._refit(member, member.model)
+        members = self.cast.established
+        done, total = 0, sum(len(member.track) for member in members)
+        models = side_by_side(lambda member: learn_person(member.track, self.store, self.toolkit.bases), members)
+        for member, model in zip(members, models, strict=True):
+            member.model = model
+            if model:
+                self._refit(member, model)
             done += len(member.track)
             self.progress("Learning people", done, total)
 
     def update(self, retrain: bool) -> None:
-        """Step 4: teach each detector the newly fitted faces, then search and fit what is still open."""
-        searchers = [member for member in self.cast.members if member.detector and member.model]
-        self._for_each_with_scenes(
-            [member for member in searchers if any(gaps_of(member.track, self.video))],
-            self._train_detector if retrain else self._update_detector,
-        )
-        self.for_each_gap(
-            "Closing gaps",
-            searchers,
-            lambda member, gap: search_gap(gap, partial(self._fit_near, member), _SECOND_PROBES),
-        )
+        """Step 4: teach each detector the newly fitted faces."""
+        for member in self.cast.established:
+            if member.detector and member.model and any(gaps_of(member.track, self.video)):
+                if retrain:
+                    self._train_detector(member)
+                else:
+                    fitted = [frame for frame, seen in sorted(member.track.items()) if seen.step == Step.MODEL]
+                    examples = examples_of(member.track, fitted, _UPDATE_EXAMPLES, self.store)
+                    update(member.detector, examples, member.scenes[::3])
 
-    def for_each_gap(self, stage: str, members: list[Member], work: Callable[[Member, Gap], None]) -> None:
-        """Everybody's gaps in order of time, so that the video is decoded about once."""
-        gaps: list[tuple[Gap, Member]] = [
-            (gap, member) for member in members for gap in gaps_of(member.track, self.video)
-        ]
-        gaps.sort(key=lambda item: item[0].frames.start)
+    def search_again(self, member: Member, gap: Gap) -> None:
+        """The rest of Step 4: search and fit a gap that is still open."""
+        if member.detector and member.model:
+            search_gap(gap, partial(self._fit_near, member), _SECOND_PROBES)
 
-        def work_on(item: tuple[Gap, Member]) -> None:
-            gap, member = item
-            work(member, gap)
-            self.progress(stage, gap.frames.start - self.video.first_frame, len(self.video.frames))
-
-        self.frames.for_each(gaps, lambda item: item[0].near_ends(), work_on)
+    def close_gaps(self, *works: GapWork) -> None:
+        """Give each gap to the first of the `works`, and what is left of it to the next."""
+        self._sweep("Closing gaps", self.cast.established, works, _CLOSING_REACH)
 
     def fit_from(self, member: Member, frame: Frame, start: Floats, step: Step) -> bool:
         """Fit the person's model from rough points, and keep the face if it passes the failure check."""
@@ -126,26 +124,42 @@ class PersonalSteps:
             ):
                 del member.track[frame]
 
-    def _for_each_with_scenes(self, members: list[Member], learn: Callable[[Member, list[Scene]], None]) -> None:
-        self.frames.for_each(
-            members,
-            lambda member: scene_frames(member.track, self.video),
-            lambda member: learn(member, scenes_near(member.track, self.video, self.frames)),
-        )
+    def _sweep(self, stage: str, members: list[Member], works: Sequence[GapWork], reach: tuple[int, int]) -> None:
+        """Everybody's gaps in order of time, so that the video is decoded once at most."""
+        gaps = [(half, one) for one in members for gap in gaps_of(one.track, self.video) for half in gap.halves()]
+        gaps.sort(key=lambda item: min(item[0].near_ends(*reach)))
 
-    def _train_detector(self, member: Member, scenes: list[Scene]) -> None:
+        def work_on(item: tuple[Gap, Member]) -> None:
+            gap, member = item[0].untouched(item[1].track), item[1]
+            for work in works:
+                for part in gap.open_parts(member.track):
+                    work(member, part)
+            self.progress(stage, gap.ends[0][0] - self.video.first_frame, len(self.video.frames))
+
+        self.frames.for_each(gaps, lambda item: item[0].near_ends(*reach), work_on)
+
+    def _trained(self, member: Member, sightings: list[int]) -> PersonDetector:
+        """The person's detector. It is trained when it is first needed, against the frames that are then at hand."""
+        if not member.detector:
+            member.scenes = scenes_around([(self.frames.get(at), member.track[at].window) for at in sightings])
+        return member.detector or self._train_detector(member)
+
+    def _train_detector(self, member: Member) -> PersonDetector:
         others = [other.track for other in self.cast.established if other is not member]
-        member.detector = train_detector(member.track, others, scenes, self.store)
+        member.detector = train_detector(member.track, others, member.scenes, self.store)
+        return member.detector
 
-    def _update_detector(self, member: Member, scenes: list[Scene]) -> None:
-        assert member.detector
-        fitted = [frame for frame, seen in sorted(member.track.items()) if seen.step == Step.MODEL]
-        update(member.detector, examples_of(member.track, fitted, _UPDATE_EXAMPLES, self.store), scenes[::3])
+    def _search_gap(self, member: Member, gap: Gap) -> None:
+        self._trained(member, [end for end, _ in gap.ends])
+        search_gap(gap, partial(self._detect_near, member))
 
     def _detect_anywhere(self, index: int, member: Member) -> None:
-        assert member.detector
-        frame = self.frames.get(index)
-        self._accept_hit(member, frame, search_everywhere(member.detector, frame, member.track))
+        if index in member.track:
+            return
+        detector, frame = self._trained(member, _last_frame_unless_trained(member)), self.frames.get(index)
+        if self._accept_hit(member, frame, search_everywhere(detector, frame, member.track)):
+            for frames, _, _ in list(gaps_of(member.track, self.video)):
+                self._search_gap(member, Gap(frames, frames.start - 1 == index, frames.stop == index))
 
     def _detect_near(self, member: Member, index: int, known: int) -> bool:
         hit = self._search_near(member, index, known)
@@ -192,6 +206,10 @@ class PersonalSteps:
             return False
         member.track[frame.index] = self.store.add(face, step)
         return True
+
+
+def _last_frame_unless_trained(member: Member) -> list[int]:
+    return [] if member.detector else [max(member.track)]
 
 
 def _carried(last: Face, frame: Frame) -> Floats:

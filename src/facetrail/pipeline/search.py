@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from facetrail.faces import FaceStore, Track
 from facetrail.personal.detector.mixture import Hit, PersonDetector, View
 from facetrail.personal.detector.training import Scene, train_from_shapes
 from facetrail.personal.learning import learnable_frames, spread
-from facetrail.pipeline.frame_cache import FrameCache
-from facetrail.pipeline.gaps import gaps_of
-from facetrail.result import VideoInfo
 from facetrail.shape.crop import face_window
 from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
@@ -21,7 +18,7 @@ from facetrail.video.frame import Frame
 DETECTED = 0.0
 """The score above which a hit is taken for the person before there is a landmark model to check it."""
 
-_EXAMPLES, _STRANGERS, _SCENE_FRAMES, _SCENES = 32, 24, 4, 32
+_EXAMPLES, _STRANGERS, _SCENES = 32, 24, 32
 _SCENE_SIDES, _CLOSE_SIDES = 3.0, 1.5
 _LEVEL = 2 ** (1 / 5)  # five pyramid levels an octave
 _ROLL = cmath.exp(0.3j)
@@ -29,7 +26,7 @@ _CERTAIN = 0.5
 _WIDEST = 12.0  # faces across the frame; a smaller face is too costly to search for everywhere
 
 
-def train_detector(track: Track, others: list[Track], scenes: list[Scene], store: FaceStore) -> PersonDetector:
+def train_detector(track: Track, others: list[Track], scenes: Sequence[Scene], store: FaceStore) -> PersonDetector:
     strangers: list[Pixels] = []
     for other in others[:_STRANGERS]:
         strangers += [
@@ -41,18 +38,6 @@ def train_detector(track: Track, others: list[Track], scenes: list[Scene], store
 
 def examples_of(track: Track, frames: list[int], count: int, store: FaceStore) -> list[tuple[Pixels, Floats]]:
     return [store.face(track[frame].slot).aligned() for frame in spread(frames, track, count)]
-
-
-def scene_frames(track: Track, video: VideoInfo) -> list[int]:
-    """Background comes from the ends of gaps. There the person's place is known, and they are needed anyway."""
-    ends = [gap.frames.start - 1 if gap.seen_before else gap.frames.stop for gap in gaps_of(track, video)] or [
-        max(track)
-    ]
-    return ends[:: math.ceil(len(ends) / _SCENE_FRAMES)]
-
-
-def scenes_near(track: Track, video: VideoInfo, frames: FrameCache) -> list[Scene]:
-    return scenes_around([(frames.get(end), track[end].window) for end in scene_frames(track, video)])
 
 
 def scenes_around(sightings: list[tuple[Frame, Window]]) -> list[Scene]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from facetrail.arrays import Floats
+from facetrail.arrays import Floats, Pixels
 from facetrail.personal.detector.tree import CELL, WINDOW_PIXELS, Tree, part_windows
 from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
@@ -14,16 +14,14 @@ class View(NamedTuple):
     """A part of a frame at one scale and roll."""
 
     region: Window
-    size: int
-    windows: Floats
-    """See `part_windows`."""
+    image: Pixels
 
     @classmethod
     def around(cls, frame: Frame, face: Window, sides: float) -> "View":
         """For faces of this window's size and roll, in a square that is `sides` of the window across."""
         size = CELL * round(sides * WINDOW_PIXELS / CELL)
         region = face.scaled(size / WINDOW_PIXELS)
-        return cls(region, size, part_windows(frame.grey(region, size)))
+        return cls(region, frame.grey(region, size))
 
 
 class Hit(NamedTuple):
@@ -41,10 +39,11 @@ class PersonDetector:
 
     def hits(self, view: View, count: int = 1) -> list[Hit]:
         """The best `count` placements of each tree."""
+        windows = part_windows(view.image)
         return [
-            Hit(score, view.region.to_frame(tree.points(cells), view.size), index, tree.features(view.windows, cells))
+            Hit(score, view.region.to_frame(tree.points(cells), len(view.image)), index, tree.features(windows, cells))
             for index, tree in enumerate(self.trees)
-            for score, cells in tree.best(view.windows, count)
+            for score, cells in tree.best(windows, count)
         ]
 
     def search(self, frame: Frame, faces: Iterable[Window], sides: float, enough: float) -> Hit:
