@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import cycle
@@ -13,6 +12,7 @@ from facetrail.generic.detector import default_min_face, tile_levels
 from facetrail.generic.shots import ShotWatcher
 from facetrail.nose.quality import Quality
 from facetrail.people.signature import signature
+from facetrail.pipeline.frame_cache import LatestFrames
 from facetrail.pipeline.toolkit import Toolkit
 from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
@@ -23,7 +23,6 @@ _LONGEST_PAUSE = 30  # frames after which a face in the same place may be anybod
 _SAME_PLACE, _NEAR, _CROWDED = 0.5, 1.5, 0.7  # in sides of a face's window
 _CLOSE_UP = 4  # sides of the tile in which a face is sought again
 _LEAST_SCORE = 0.5
-_KEPT_BYTES = 200 << 20
 _BETTER = 1.1  # how much better a face must be before its signature is taken again
 
 
@@ -54,9 +53,7 @@ class Survey:
         self.chains: list[Chain] = []
         self.cuts: list[int] = []
         self.timestamps, self.pixel_aspects = array("d"), array("f")
-        self.latest: deque[Frame] = deque()
-        """The last frames, which need not be decoded again."""
-        self._latest_bytes = 0
+        self.latest = LatestFrames()
         self._toolkit, self._shots, self._wanted = toolkit, ShotWatcher(), set(wanted)
         self._recent: list[Chain] = []
         self._looked_at = 0
@@ -72,10 +69,7 @@ class Survey:
         elif frame.index - self._looked_at >= LOOK_EVERY or frame.index in self._wanted:
             rests = bool(self._recent) and frame.index // LOOK_EVERY % _TILE_EVERY != 0
             self._look(frame, [] if rests else [next(self._in_turn)])
-        self.latest.append(frame)
-        self._latest_bytes += frame.nbytes
-        while self._latest_bytes > _KEPT_BYTES and len(self.latest) > 1:
-            self._latest_bytes -= self.latest.popleft().nbytes
+        self.latest.keep(frame)
         self.timestamps.append(frame.timestamp)
         self.pixel_aspects.append(frame.pixel_aspect)
 

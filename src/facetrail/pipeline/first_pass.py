@@ -2,7 +2,6 @@
 
 import time
 from array import array
-from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -14,12 +13,12 @@ import numpy as np
 from facetrail.errors import InputError
 from facetrail.faces import FaceStore, Track
 from facetrail.generic.tracker import CrowdError, GenericTracker, TrackerState
+from facetrail.pipeline.frame_cache import LatestFrames
 from facetrail.pipeline.scratch import Scratch
 from facetrail.pipeline.toolkit import Toolkit
 from facetrail.result import VideoInfo
 from facetrail.settings import Progress, Settings
 from facetrail.video.ahead import read_ahead
-from facetrail.video.frame import Frame
 from facetrail.video.source import Video
 
 CHECKPOINT_SECONDS = 20.0
@@ -30,8 +29,7 @@ class FirstPass(NamedTuple):
     video: VideoInfo
     tracklets: list[Track]
     store: FaceStore
-    decoded: deque[Frame]
-    """The last frames, which are still in memory."""
+    decoded: LatestFrames
 
 
 @dataclass
@@ -53,12 +51,14 @@ def run_first_pass(
     tracker = GenericTracker(toolkit.fitter, toolkit.appraise, store, settings.min_face, place.tracker)
     # A resumed pass decodes again the frames that were held for following faces backwards.
     start = facts[1 - _FACTS * place.held] if facts else settings.start
-    expected, saved_at = _expected_frames(video, settings), time.monotonic()
+    expected, saved_at, latest = _expected_frames(video, settings), time.monotonic(), LatestFrames()
 
     with closing(read_ahead(video.frames(start, settings.end))) as frames, _refusing_crowds(video):
         for frame in islice(frames, place.held):
             tracker.hold(frame)
+            latest.keep(frame)
         for frame in tracker.track(frames):
+            latest.keep(frame)
             facts.extend((frame.index, frame.timestamp, *frame.grid, frame.pixel_aspect))
             if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                 scratch.save(_Place(place.tracker, facts, store.count, len(tracker.held), place.damage or video.damage))
@@ -66,7 +66,7 @@ def run_first_pass(
             progress("Tracking", len(facts) // _FACTS, expected)
         tracklets = tracker.finish()
     damage = "; ".join(dict.fromkeys(filter(None, (place.damage, video.damage))))
-    return FirstPass(_describe(video, facts, place.tracker.cuts, damage), tracklets, store, tracker.held)
+    return FirstPass(_describe(video, facts, place.tracker.cuts, damage), tracklets, store, latest)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from functools import partial
 from facetrail import flow
 from facetrail.arrays import Floats
 from facetrail.faces import Face, FaceStore
-from facetrail.personal.detector.mixture import Hit, PersonDetector
+from facetrail.personal.detector.mixture import Hit
 from facetrail.personal.detector.training import update
 from facetrail.personal.learning import (
     FEWEST_TO_LEARN,
@@ -40,7 +40,7 @@ from facetrail.video.frame import Frame
 
 _WORTH_FITTING, _WORTH_FITTING_AFAR = -0.6, -0.15  # the detector's score, next to a sighting and further on
 _LIKE_IN_A_CROWD = 0.72
-_FRAMES_A_SWEEP = 200  # a person earns one search of a whole frame for so many frames on screen
+_FRAMES_A_PROBE = 200  # a person earns one search of a whole frame for so many frames on screen
 _UPDATE_EXAMPLES = 24
 _SECOND_PROBES = (1, 2, 4, 7)  # near the ends, and on frames that Step 2 skipped
 _CLOSING_REACH = 9, 12  # frames outside and inside a gap that the head tracker looks at, even if it finds nothing
@@ -68,14 +68,11 @@ class PersonalSteps:
         probes = [
             (index, member)
             for member in learners
-            for index in sparse_frames(member.track, self.video, len(member.track) // _FRAMES_A_SWEEP + 1)
+            for index in sparse_frames(member.track, self.video, len(member.track) // _FRAMES_A_PROBE + 1)
         ]
-        probes.sort(key=lambda probe: probe[0])
-        self.frames.for_each(
-            probes,
-            lambda probe: [probe[0], *_last_frame_unless_trained(probe[1])],
-            lambda probe: self._detect_anywhere(*probe),
-        )
+        untrained = {member: [max(member.track)] for _, member in probes if not member.detector}
+        self.frames.for_each(untrained, untrained.__getitem__, lambda one: self._first_training(one, untrained[one]))
+        self.frames.for_each(probes, lambda probe: probe[:1], lambda probe: self._detect_anywhere(*probe))
 
     def fit(self) -> None:
         """Step 3: learn each person's landmark model, and refit their doubtful and newly detected faces."""
@@ -127,38 +124,35 @@ class PersonalSteps:
     def _sweep(self, stage: str, members: list[Member], works: Sequence[GapWork], reach: tuple[int, int]) -> None:
         """Everybody's gaps in order of time, so that the video is decoded once at most."""
         gaps = [(half, one) for one in members for gap in gaps_of(one.track, self.video) for half in gap.halves()]
-        gaps.sort(key=lambda item: min(item[0].near_ends(*reach)))
 
         def work_on(item: tuple[Gap, Member]) -> None:
             gap, member = item[0].untouched(item[1].track), item[1]
             for work in works:
                 for part in gap.open_parts(member.track):
                     work(member, part)
-            self.progress(stage, gap.ends[0][0] - self.video.first_frame, len(self.video.frames))
+            self.progress(stage, gap.ends[-1][0] - self.video.first_frame, len(self.video.frames))
 
         self.frames.for_each(gaps, lambda item: item[0].near_ends(*reach), work_on)
 
-    def _trained(self, member: Member, sightings: list[int]) -> PersonDetector:
-        """The person's detector. It is trained when it is first needed, against the frames that are then at hand."""
-        if not member.detector:
-            member.scenes = scenes_around([(self.frames.get(at), member.track[at].window) for at in sightings])
-        return member.detector or self._train_detector(member)
+    def _first_training(self, member: Member, sightings: list[int]) -> None:
+        """It waits until the detector is needed, and takes its background from the frames that are then at hand."""
+        member.scenes = scenes_around([(self.frames.get(at), member.track[at].window) for at in sightings])
+        self._train_detector(member)
 
-    def _train_detector(self, member: Member) -> PersonDetector:
+    def _train_detector(self, member: Member) -> None:
         others = [other.track for other in self.cast.established if other is not member]
         member.detector = train_detector(member.track, others, member.scenes, self.store)
-        return member.detector
 
     def _search_gap(self, member: Member, gap: Gap) -> None:
-        self._trained(member, [end for end, _ in gap.ends])
+        if not member.detector:
+            self._first_training(member, [end for end, _ in gap.ends])
         search_gap(gap, partial(self._detect_near, member))
 
     def _detect_anywhere(self, index: int, member: Member) -> None:
-        if index in member.track:
-            return
-        detector, frame = self._trained(member, _last_frame_unless_trained(member)), self.frames.get(index)
-        if self._accept_hit(member, frame, search_everywhere(detector, frame, member.track)):
-            for frames, _, _ in list(gaps_of(member.track, self.video)):
+        assert member.detector
+        frame, track = self.frames.get(index), member.track
+        if index not in track and self._accept_hit(member, frame, search_everywhere(member.detector, frame, track)):
+            for frames, _, _ in list(gaps_of(track, self.video)):
                 self._search_gap(member, Gap(frames, frames.start - 1 == index, frames.stop == index))
 
     def _detect_near(self, member: Member, index: int, known: int) -> bool:
@@ -206,10 +200,6 @@ class PersonalSteps:
             return False
         member.track[frame.index] = self.store.add(face, step)
         return True
-
-
-def _last_frame_unless_trained(member: Member) -> list[int]:
-    return [] if member.detector else [max(member.track)]
 
 
 def _carried(last: Face, frame: Frame) -> Floats:

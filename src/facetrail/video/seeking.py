@@ -13,6 +13,7 @@ from av.format import Flags
 from av.video.frame import VideoFrame
 
 from facetrail.arrays import Floats
+from facetrail.cores import usable_cores
 from facetrail.errors import InputError
 from facetrail.video.base import SAME_TIME, FrameReader
 from facetrail.video.decoder import Clock, Decoder
@@ -22,6 +23,7 @@ from facetrail.video.planes import FrameMaker
 _SEEK_COST = 8  # in decoded frames
 _DRAWN_OVER_EACH_OTHER = ("gif", "apng")
 _LONGEST_REORDERING = 16  # frames
+_LEAST_PIXELS_FOR_THREADS = 200_000
 _HURRYING_THREADS, _HURRYING_PIXELS = 8, 20_000_000  # each thread holds a picture; the pixels are of them all
 
 
@@ -88,10 +90,8 @@ def _open_for_seeking(path: Path) -> Decoder:
     """A picture that is left out still takes its thread's turn, so hurrying keeps the cores busy only with more."""
     decoder = Decoder(path)
     codec = decoder.stream.codec_context
-    if codec.thread_count > 1:
-        codec.thread_count = max(
-            min(_HURRYING_PIXELS // (codec.width * codec.height), _HURRYING_THREADS), codec.thread_count
-        )
+    if usable_cores() > 1 and (pixels := codec.width * codec.height) >= _LEAST_PIXELS_FOR_THREADS:
+        codec.thread_count = max(min(_HURRYING_PIXELS // pixels, _HURRYING_THREADS), codec.thread_count)
     return decoder
 
 
