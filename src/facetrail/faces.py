@@ -49,7 +49,7 @@ class Face:
 
 
 class Appraisal(NamedTuple):
-    """What linking and the portraits need and a grey crop cannot tell. It is taken on key frames only."""
+    """What linking and the portraits need and a grey crop cannot tell. It is taken on some key frames only."""
 
     quality: float = 0.0
     """Silva et al.'s score."""

@@ -29,6 +29,8 @@ class Follower:
     key_doubt: float
     since_mesh: int = 0
     since_refined: int = 0
+    keys: int = 0
+    """The number of key frames so far."""
     velocity: complex = 0
     likeness: float = 1.0
     """Of the face to the one in the frame before."""
@@ -77,4 +79,5 @@ class Follower:
         if key is None or not key.is_sound:
             return None
         self.since_mesh, self.since_refined, self.key_doubt = 0, 0, key.face.doubt
+        self.keys += 1
         return key

@@ -4,9 +4,12 @@ A follower's next move depends on nothing but itself and the frame. So a move th
 would have been made in turn, and the result is the same on any number of cores.
 """
 
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from facetrail.faces import Appraisal
@@ -17,8 +20,9 @@ from facetrail.shape.geometry import Window
 from facetrail.threads import Task
 from facetrail.video.frame import Frame
 
-_BLOCK_FRAMES = 12  # one key frame for each face, so that faces cost about the same
+_BLOCK_FRAMES = 12
 _BLOCK_BYTES = 24 << 20
+_FIRST_KEYS, _APPRAISE_EVERY = 12, 4  # key frames; a long tracklet has good ones to spare
 
 Appraise = Callable[[Frame, Window], Appraisal]
 
@@ -31,32 +35,48 @@ class Move(NamedTuple):
     appraisal: Appraisal
 
 
-_Moves = dict[Follower, Move | None]
-"""Where each follower goes next; None where it loses its face."""
+@dataclass(eq=False)
+class _Lead:
+    """One face's moves that the tracker has yet to ask for. None stands for the loss of the face."""
+
+    last: Follower | None
+    frame: int
+    """That of the next move to make."""
+    moves: deque[Move | None] = field(default_factory=deque)
+    moving: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Scout:
     def __init__(self, fitter: GenericFitter, appraise: Appraise) -> None:
         self._fitter, self._appraise = fitter, appraise
-        self._made: _Moves = {}
+        self._frames: dict[int, Frame] = {}
+        self._leads: dict[Follower, _Lead] = {}
+        """By the follower as the tracker has it."""
 
     def leading(self, frames: Iterable[Frame], followers: Callable[[], Iterable[Follower]]) -> Iterator[Frame]:
-        """Yield the frames, with the moves of the `followers` of that moment already made."""
-        blocks = _blocks(frames)
-        block = next(blocks, [])
-        begun: list[Task[_Moves]] = []
-        for following in chain(blocks, [[]]):
-            self._made = {}
-            for moves in reversed(begun):  # this thread takes the last ones, which the other has yet to reach
-                self._made |= moves.answer()
-            ends = [self._run(follower, block, self._made) for follower in followers()]
-            begun = [Task(partial(self._moves, end, following)) for end in ends if end and following]
-            yield from block
-            block = following
+        """Yield the frames, while the `followers` of that moment move on ahead of them."""
+        block: list[Frame] = []
+        try:
+            for following in chain(_blocks(frames), [[]]):
+                self._frames = {frame.index: frame for frame in block + following}
+                self._leads = {one: self._lead_of(one, min(self._frames, default=0)) for one in followers()}
+                Task(self._run_ahead)  # nobody waits for it: a move that it fails to make is made in turn
+                yield from block
+                block = following
+        finally:
+            self._frames, self._leads = {}, {}
 
     def forwards(self, follower: Follower, frame: Frame) -> Move | None:
         """The follower's move into the next frame, or None if it loses its face."""
-        return self._made.pop(follower) if follower in self._made else self.move(follower, frame)
+        lead = self._lead_of(follower, frame.index)
+        while not lead.moves:
+            if not (self._extend(lead) or self._extend_any()):
+                with lead.moving:  # the other thread is making this very move
+                    pass
+        self._leads.pop(follower, None)
+        if move := lead.moves.popleft():
+            self._leads[move.follower] = lead
+        return move
 
     def move(self, follower: Follower, frame: Frame) -> Move | None:
         """The same in either direction. The follower itself stays as it is."""
@@ -65,23 +85,32 @@ class Scout:
         return motion and self.arrival(moved, frame, motion)
 
     def arrival(self, follower: Follower, frame: Frame, motion: Motion | None = None) -> Move:
-        is_key = follower.since_mesh == 0
-        return Move(follower, motion, self._appraise(frame, follower.window) if is_key else Appraisal())
+        is_due = follower.since_mesh == 0 and (follower.keys < _FIRST_KEYS or follower.keys % _APPRAISE_EVERY == 0)
+        return Move(follower, motion, self._appraise(frame, follower.window) if is_due else Appraisal())
 
-    def _moves(self, follower: Follower, frames: list[Frame]) -> _Moves:
-        made: _Moves = {}
-        self._run(follower, frames, made)
-        return made
+    def _lead_of(self, follower: Follower, frame: int) -> _Lead:
+        return self._leads.get(follower) or _Lead(follower, frame)
 
-    def _run(self, follower: Follower, frames: list[Frame], made: _Moves) -> Follower | None:
-        """Add to `made` the moves through the frames that it lacks. Gives the follower after them, or None."""
-        for frame in frames:
-            if follower not in made:
-                made[follower] = self.move(follower, frame)
-            if (move := made[follower]) is None:
-                return None
-            follower = move.follower
-        return follower
+    def _run_ahead(self) -> None:
+        while self._extend_any():
+            pass
+
+    def _extend_any(self) -> bool:
+        return any(map(self._extend, sorted(self._leads.copy().values(), key=attrgetter("frame"))))
+
+    def _extend(self, lead: _Lead) -> bool:
+        """Make the lead's next move, unless its frame has yet to come or the other thread is at it."""
+        if not lead.moving.acquire(blocking=False):
+            return False
+        try:
+            if not (lead.last and (frame := self._frames.get(lead.frame))):
+                return False
+            move = self.move(lead.last, frame)
+            lead.last, lead.frame = move and move.follower, lead.frame + 1
+            lead.moves.append(move)
+            return True
+        finally:
+            lead.moving.release()
 
 
 def _blocks(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
