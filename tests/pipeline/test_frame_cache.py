@@ -23,17 +23,27 @@ class CountingReader(FrameReader):
 visits = st.lists(st.tuples(st.integers(0, 99), st.sampled_from([-1, 1])), max_size=6)
 
 
-@given(st.lists(st.tuples(st.lists(st.integers(-20, 120)), visits), max_size=6), st.integers(1, 400))
+@given(st.lists(st.tuples(st.lists(st.integers(-20, 120), min_size=1), visits), max_size=6), st.integers(1, 400))
 def test_the_right_frame_comes_whatever_was_expected_and_however_small_the_cache(items, room):
     reader, got = CountingReader(100), []
     with patch.object(frame_cache, "_MOST_BYTES", room):
         cache = FrameCache(reader, deque([reader.frame(99)]))
         cache.for_each(items, lambda item: item[0], lambda item: got.extend(cache.get(*at).index for at in item[1]))
-    assert got == [index for _, wanted in items for index, _ in wanted]
+    assert got == [index for _, wanted in sorted(items, key=lambda item: max(item[0])) for index, _ in wanted]
 
 
-def test_expected_frames_are_decoded_once_and_in_order():
+@given(st.lists(st.lists(st.integers(0, 98), min_size=1), max_size=6))
+def test_needed_frames_are_decoded_once_and_in_order_however_they_interleave(items):
     reader = CountingReader(100)
     cache = FrameCache(reader, deque([reader.frame(99)]))
-    cache.for_each([[12, 10, 11], [52, 51, 12]], list, lambda item: [cache.get(index, -1) for index in item])
-    assert reader.decoded == [99, 10, 11, 12, 51, 52]
+    cache.for_each(items, list, lambda item: [cache.get(index, -1) for index in item])
+    assert reader.decoded == [99, *sorted({index for item in items for index in item})]
+
+
+def test_a_short_video_is_not_decoded_again():
+    reader, latest = CountingReader(100), frame_cache.LatestFrames()
+    for frame in reader.read(0, 100):
+        latest.keep(frame)
+    cache = FrameCache(reader, latest)
+    cache.for_each([[-3, 5], [90, 105]], list, lambda item: [cache.get(index) for index in range(100)])
+    assert reader.decoded == list(range(100))

@@ -45,3 +45,21 @@ def test_sparse_frames_keep_away_from_sightings():
     assert len(frames) == 4
     assert frames[0] < 374 and frames[-1] > 625
     assert not any(374 < frame < 625 for frame in frames)
+
+
+@given(st.sets(st.sampled_from(FRAMES)), st.booleans(), st.booleans())
+def test_the_open_parts_of_a_gap_are_its_missing_frames_and_know_their_ends(found, before, after):
+    known = found | {9} if before else found
+    known = known | {50} if after else known
+    parts = Gap(FRAMES, before, after).open_parts(dict.fromkeys(found))
+    assert [frame for part in parts for frame in part.frames] == [frame for frame in FRAMES if frame not in found]
+    for part in parts:
+        assert (part.seen_before, part.seen_after) == (part.frames.start - 1 in known, part.frames.stop in known)
+
+
+def test_a_long_gap_is_worked_on_from_each_end_once():
+    assert Gap(FRAMES, True, True).halves() == [Gap(FRAMES, True, True)]
+    early, late = Gap(range(10, 900), True, True).halves()
+    assert (early.ends, late.ends) == ([(9, 1)], [(900, -1)])
+    track = dict.fromkeys([10, 11, 14])
+    assert late.untouched(track).open_parts(track) == [Gap(range(15, 900), False, True)]
