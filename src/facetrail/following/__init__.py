@@ -58,8 +58,8 @@ def follow_nose(
         clues = clues_for_box(people, given.frame, in_view)
     else:
         clues = clues_for_person(people, region, best_first=start == "best")
-    with one_thread_each(), video.reader(timestamps, 0) as reader:
-        follower = Follower(FrameCache(reader, survey.latest).get, len(timestamps), clues, survey.cuts)
+    with one_thread_each(), closing(FrameCache(video.reader(timestamps, 0), survey.passed)) as frames:
+        follower = Follower(frames.along, len(timestamps), clues, survey.cuts)
         follower.follow(progress)
         if clues.is_nose:
             fill_from_surroundings(follower)
@@ -70,7 +70,7 @@ def follow_nose(
 def _survey(video: Video, settings: Settings, box: UserBox | None, progress: Progress) -> Survey:
     if box and not (np.isfinite(box[1:]).all() and min(box.width, box.height) >= SMALLEST_TARGET):
         raise InputError(f"{video.path}: the box must be at least {SMALLEST_TARGET} pixels wide and high")
-    survey = Survey(load_toolkit(settings), [box.frame] if box else [])
+    survey = Survey(load_toolkit(settings), video.expected_frames, [box.frame] if box else [])
     with one_thread_each(), closing(read_ahead(video.frames())) as frames:
         for frame in frames:
             if box and box.frame == frame.index:

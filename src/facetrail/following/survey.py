@@ -12,7 +12,7 @@ from facetrail.generic.detector import default_min_face, tile_levels
 from facetrail.generic.shots import ShotWatcher
 from facetrail.nose.quality import Quality
 from facetrail.people.signature import signature
-from facetrail.pipeline.frame_cache import LatestFrames
+from facetrail.pipeline.frame_cache import PassedFrames
 from facetrail.pipeline.toolkit import Toolkit
 from facetrail.shape.geometry import Window
 from facetrail.video.frame import Frame
@@ -49,11 +49,11 @@ class Chain:
 class Survey:
     """Give it each frame in turn. It also looks at the frames in `wanted`."""
 
-    def __init__(self, toolkit: Toolkit, wanted: Iterable[int] = ()) -> None:
+    def __init__(self, toolkit: Toolkit, expected_frames: int | None, wanted: Iterable[int] = ()) -> None:
         self.chains: list[Chain] = []
         self.cuts: list[int] = []
         self.timestamps, self.pixel_aspects = array("d"), array("f")
-        self.latest = LatestFrames()
+        self.passed = PassedFrames(expected_frames)
         self._toolkit, self._shots, self._wanted = toolkit, ShotWatcher(), set(wanted)
         self._recent: list[Chain] = []
         self._looked_at = 0
@@ -69,7 +69,7 @@ class Survey:
         elif frame.index - self._looked_at >= LOOK_EVERY or frame.index in self._wanted:
             rests = bool(self._recent) and frame.index // LOOK_EVERY % _TILE_EVERY != 0
             self._look(frame, [] if rests else [next(self._in_turn)])
-        self.latest.keep(frame)
+        self.passed.add(frame)
         self.timestamps.append(frame.timestamp)
         self.pixel_aspects.append(frame.pixel_aspect)
 

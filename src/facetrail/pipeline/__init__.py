@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -40,9 +41,8 @@ def track(
 
     installed = Path(__file__).stat().st_mtime_ns  # another release's checkpoint holds other classes
     with one_thread_each(), scratch_for(f"{source.path} {source.fingerprint} {recorded} {installed}") as scratch:
-        video, tracklets, store, decoded = run_first_pass(source, settings, toolkit, scratch, progress)  # Step 1
-        with source.reader(video.timestamps, video.first_frame) as reader:
-            frames = FrameCache(reader, decoded)
+        video, tracklets, store, passed = run_first_pass(source, settings, toolkit, scratch, progress)  # Step 1
+        with closing(FrameCache(source.reader(video.timestamps, video.first_frame), passed)) as frames:
             pointed = [(box.frame, pointed_window(box, video)) for box in settings.boxes]
             for frame, window in pointed:
                 tracklets.append(follow_pointed(frame, window, tracklets, video, frames, store, toolkit))

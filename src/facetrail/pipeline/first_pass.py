@@ -13,7 +13,7 @@ import numpy as np
 from facetrail.errors import InputError
 from facetrail.faces import FaceStore, Track
 from facetrail.generic.tracker import CrowdError, GenericTracker, TrackerState
-from facetrail.pipeline.frame_cache import LatestFrames
+from facetrail.pipeline.frame_cache import PassedFrames
 from facetrail.pipeline.scratch import Scratch
 from facetrail.pipeline.toolkit import Toolkit
 from facetrail.result import VideoInfo
@@ -29,7 +29,7 @@ class FirstPass(NamedTuple):
     video: VideoInfo
     tracklets: list[Track]
     store: FaceStore
-    decoded: LatestFrames
+    passed: PassedFrames
 
 
 @dataclass
@@ -51,14 +51,15 @@ def run_first_pass(
     tracker = GenericTracker(toolkit.fitter, toolkit.appraise, store, settings.min_face, place.tracker)
     # A resumed pass decodes again the frames that were held for following faces backwards.
     start = facts[1 - _FACTS * place.held] if facts else settings.start
-    expected, saved_at, latest = _expected_frames(video, settings), time.monotonic(), LatestFrames()
+    expected, saved_at = _expected_frames(video, settings), time.monotonic()
+    passed = PassedFrames(expected)
 
     with closing(read_ahead(video.frames(start, settings.end))) as frames, _refusing_crowds(video):
         for frame in islice(frames, place.held):
             tracker.hold(frame)
-            latest.keep(frame)
+            passed.add(frame)
         for frame in tracker.track(frames):
-            latest.keep(frame)
+            passed.add(frame)
             facts.extend((frame.index, frame.timestamp, *frame.grid, frame.pixel_aspect))
             if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                 scratch.save(_Place(place.tracker, facts, store.count, len(tracker.held), place.damage or video.damage))
@@ -66,7 +67,7 @@ def run_first_pass(
             progress("Tracking", len(facts) // _FACTS, expected)
         tracklets = tracker.finish()
     damage = "; ".join(dict.fromkeys(filter(None, (place.damage, video.damage))))
-    return FirstPass(_describe(video, facts, place.tracker.cuts, damage), tracklets, store, latest)
+    return FirstPass(_describe(video, facts, place.tracker.cuts, damage), tracklets, store, passed)
 
 
 @contextmanager
