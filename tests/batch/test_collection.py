@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -143,7 +144,15 @@ def test_old_drafts_are_cleared_and_recent_ones_kept(tmp_path):
 )
 def test_the_workers_fill_the_cores_and_no_more(tmp_path, monkeypatch, cores, name, count, workers):
     monkeypatch.setattr(processes, "usable_cores", lambda: cores)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1 << 40))
     assert processes.default_workers([Entry(tmp_path / name, tmp_path, 1)] * count) == workers
+
+
+@pytest.mark.parametrize(("gigabytes", "workers"), [(0.3, 1), (6.5, 6)])
+def test_the_workers_fit_in_the_free_memory(tmp_path, monkeypatch, gigabytes, workers):
+    monkeypatch.setattr(processes, "usable_cores", lambda: 16)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=gigabytes * 2**30))
+    assert processes.default_workers([Entry(tmp_path / "a.mp4", tmp_path, 1)] * 40) == workers
 
 
 def test_somebody_elses_summary_is_never_replaced(tmp_path, tree, command):

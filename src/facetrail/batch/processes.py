@@ -20,15 +20,19 @@ from facetrail.video.names import is_image
 EntryProgress = Callable[[Entry, str, int, int | None], None]
 
 _PHOTOS_A_WORKER = 100  # fewer do not repay the start of a process
+_BYTES_A_WORKER = 1 << 30
 _PROGRESS_SECONDS = 0.2
 _GRACE_SECONDS = 5
 
 
 def default_workers(entries: Sequence[Entry]) -> int:
-    """As many as fill the cores. A video can use two, but two videos side by side get more out of them."""
-    if all(is_image(entry.source) for entry in entries):
-        return max(min(usable_cores(), len(entries) // _PHOTOS_A_WORKER), 1)
-    return max(min(usable_cores(), len(entries)), 1)
+    """As many as fill the cores and fit in memory. A video can use two cores, but two videos get more out of them."""
+    wanted = len(entries) // _PHOTOS_A_WORKER if all(is_image(entry.source) for entry in entries) else len(entries)
+    if wanted < 2:
+        return 1
+    import psutil  # a single input need not wait for it
+
+    return max(min(usable_cores(), wanted, int(psutil.virtual_memory().available) // _BYTES_A_WORKER), 1)
 
 
 def run_in_processes(jobs: Sequence[Job], count: int, progress: EntryProgress) -> Generator[Outcome, None, None]:
