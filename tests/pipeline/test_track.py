@@ -139,3 +139,10 @@ def test_a_jump_cut_in_one_setting_does_not_hand_a_face_to_the_next_person(tmp_p
 def test_a_crowd_of_faces_near_the_smallest_size_is_found(tmp_path):
     Image.fromarray(np.tile(next(film([place(30, 30, 26)], (60, 60))), (12, 8, 1))).save(tmp_path / "crowd.png")
     assert 90 <= len(facetrail.track(tmp_path / "crowd.png").people) <= 96
+
+
+def test_the_portrait_shows_the_whole_head_if_any_frame_does(tmp_path):
+    places = [place(160, y, 80) for y in [*[50] * 30, *range(50, 110, 5), *[110] * 4]]
+    (person,) = facetrail.track(encode(tmp_path / "a.mp4", film(places))).people
+    portrait = cv2.imdecode(np.frombuffer(person.portrait, np.uint8), cv2.IMREAD_GRAYSCALE)
+    assert portrait[:4].mean() > 30

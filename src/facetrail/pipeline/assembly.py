@@ -19,13 +19,14 @@ from facetrail.threads import Task, side_by_side
 from facetrail.video.frame import map_boxes, view_to_grid
 
 _PORTRAIT_SIZE, _PORTRAIT_MARGIN = 192, 1.45
+_SURE_ENOUGH = 1.3  # times the least doubt
 
 
 def assemble_people(
     tracks: dict[int, Track], store: FaceStore, video: VideoInfo, frames: FrameCache, raw: bool
 ) -> tuple[Person, ...]:
     """The people with these ids, and their portraits."""
-    with closing(Task(lambda: _portraits_of(list(tracks.values()), frames))) as portraits:
+    with closing(Task(lambda: _portraits_of(list(tracks.values()), video, frames))) as portraits:
         people = side_by_side(lambda number: assemble_person(number, tracks[number], store, video, raw), list(tracks))
         return tuple(replace(person, portrait=jpeg) for person, jpeg in zip(people, portraits.answer(), strict=True))
 
@@ -63,9 +64,20 @@ def assemble_person(person_id: int, track: Track, store: FaceStore, video: Video
     )
 
 
-def _portraits_of(tracks: list[Track], frames: FrameCache) -> list[bytes]:
+def _portrait_frame(track: Track, video: VideoInfo) -> int:
+    """The best frame; if possible, of those that are about as sure and have the whole head in the picture."""
+    limit = _SURE_ENOUGH * min(seen.doubt for seen in track.values())
+    sure = np.array([frame for frame, seen in track.items() if seen.doubt <= limit])
+    centres, sides = np.array([track[frame].window for frame in sure.tolist()]).T
+    rows = sure - video.first_frame
+    width, height = video.sizes[rows, 0] * video.pixel_aspects[rows], video.sizes[rows, 1]
+    room = np.min([centres.real, centres.imag, width - centres.real, height - centres.imag], 0)
+    return best_frame(track, sure[room > _PORTRAIT_MARGIN * abs(sides) / 2].tolist() or sure.tolist())
+
+
+def _portraits_of(tracks: list[Track], video: VideoInfo, frames: FrameCache) -> list[bytes]:
     """A JPEG of each person in their best frame."""
-    best = [best_frame(track, list(track)) for track in tracks]
+    best = [_portrait_frame(track, video) for track in tracks]
     portraits = {}
     for number in np.argsort(best).tolist():
         window = tracks[number][best[number]].window.scaled(_PORTRAIT_MARGIN)
