@@ -5,6 +5,7 @@ would have been made in turn, and the result is the same on any number of cores.
 """
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from facetrail.video.frame import Frame
 
 _BLOCK_FRAMES = 12
 _BLOCK_BYTES = 24 << 20
+_PROMPT_SECONDS = 0.0005
 _FIRST_KEYS, _APPRAISE_EVERY = 12, 4  # key frames; a long tracklet has good ones to spare
 
 Appraise = Callable[[Frame, Window], Appraisal]
@@ -57,12 +59,15 @@ class Scout:
         """Yield the frames, while the `followers` of that moment move on ahead of them."""
         block: list[Frame] = []
         try:
+            asked = time.perf_counter()
             for following in chain(_blocks(frames), [[]]):
+                waited = time.perf_counter() - asked
                 self._frames = {frame.index: frame for frame in block + following}
                 self._leads = {one: self._lead_of(one, min(self._frames, default=0)) for one in followers()}
-                Task(self._run_ahead)  # nobody waits for it: a move that it fails to make is made in turn
+                if waited < _PROMPT_SECONDS:  # else the decoder is behind, and has more use for the other core
+                    Task(self._run_ahead)  # nobody waits for it: a move that it fails to make is made in turn
                 yield from block
-                block = following
+                block, asked = following, time.perf_counter()
         finally:
             self._frames, self._leads = {}, {}
 
