@@ -48,3 +48,18 @@ def test_closing_stops_the_thread_and_closes_the_source():
     ahead.close()
     assert closed.is_set()
     assert threading.active_count() == before
+
+
+def test_a_head_start_is_given_once():
+    made, all_made = [], threading.Event()
+
+    def items():
+        for number in range(100):
+            made.append(number)
+            if number == 20:
+                all_made.set()
+            yield number
+
+    for number in read_ahead(items(), max_bytes=3, size=lambda item: 1, head_start=20):
+        assert all_made.wait(30)
+        assert len(made) <= max(number + 1, 20) + 4

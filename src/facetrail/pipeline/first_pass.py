@@ -22,6 +22,7 @@ from facetrail.video.ahead import read_ahead
 from facetrail.video.source import Video
 
 CHECKPOINT_SECONDS = 20.0
+_HEAD_START = 200 << 20  # bytes that are decoded while the networks and the compiled code load
 _FACTS = 5  # frame number, timestamp, width, height, pixel aspect
 
 
@@ -54,7 +55,8 @@ def run_first_pass(
     expected, saved_at = _expected_frames(video, settings), time.monotonic()
     passed = PassedFrames(expected)
 
-    with closing(read_ahead(video.frames(start, settings.end))) as frames, _refusing_crowds(video):
+    decoding = read_ahead(video.frames(start, settings.end), head_start=_HEAD_START)
+    with closing(decoding) as frames, _refusing_crowds(video):
         for frame in islice(frames, place.held):
             tracker.hold(frame)
             passed.add(frame)

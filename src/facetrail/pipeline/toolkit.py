@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from facetrail.compiled import skip_numbas_blas
 from facetrail.errors import ModelError
 from facetrail.faces import Appraisal
 from facetrail.generic.fitter import GenericFitter
@@ -38,6 +39,7 @@ def load_toolkit(settings: Settings) -> Toolkit:
 
 @lru_cache(maxsize=2)
 def _shipped(models: Path) -> Toolkit:
+    skip_numbas_blas()
     fitter = GenericFitter(load_google_networks(models), MeshMapping(**load_weights("mapping")))
     return Toolkit(fitter, GenericBases.from_arrays(load_weights("bases")), QualityMeter())
 

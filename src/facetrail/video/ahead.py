@@ -10,13 +10,17 @@ Item = TypeVar("Item")
 
 
 def read_ahead(
-    items: Iterable[Item], max_bytes: int = 64 << 20, size: Callable[[Item], int] = attrgetter("nbytes")
+    items: Iterable[Item],
+    max_bytes: int = 64 << 20,
+    size: Callable[[Item], int] = attrgetter("nbytes"),
+    head_start: int = 0,
 ) -> Generator[Item, None, None]:
     """Yield `items`, which a thread produces up to `max_bytes` ahead, plus one item.
 
+    At first it may be `head_start` bytes further ahead, for a caller that is slow to begin and will hold that much.
     An exception arrives after the items before it. Closing this generator stops the thread and closes `items`.
     """
-    queue: _Queue[Item] = _Queue(max_bytes)
+    queue: _Queue[Item] = _Queue(max_bytes, head_start)
 
     def produce() -> None:
         try:
@@ -47,10 +51,10 @@ def read_ahead(
 class _Queue(Generic[Item]):
     """For one producer and one consumer; either may close it."""
 
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, max_bytes: int, head_start: int) -> None:
         self.error: BaseException | None = None
         self._items: deque[tuple[Item, int]] = deque()
-        self._room = max_bytes
+        self._room, self._lent = max_bytes + head_start, head_start
         self._open = True
         self._changed = threading.Condition()
 
@@ -72,7 +76,8 @@ class _Queue(Generic[Item]):
     def take(self) -> Item:
         with self._changed:
             item, size = self._items.popleft()
-            self._room += size
+            repaid = min(size, self._lent)
+            self._room, self._lent = self._room + size - repaid, self._lent - repaid
             self._changed.notify()
             return item
 
