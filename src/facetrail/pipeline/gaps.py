@@ -42,7 +42,11 @@ class Gap(NamedTuple):
         """A long gap as seen from each of its ends, so that each can be worked on when the decoder passes it."""
         if len(self.frames) <= LONGEST_RUN:
             return [self]
-        return [Gap(self.frames, way > 0, way < 0) for _, way in self.ends]
+        return [self.seen_from(way) for _, way in self.ends]
+
+    def seen_from(self, way: int) -> "Gap":
+        """With only the end from which this way leads in."""
+        return Gap(self.frames, way > 0, way < 0)
 
     def open_parts(self, track: Track) -> list["Gap"]:
         """What is left of the gap, now that the person may have been found in some of it."""

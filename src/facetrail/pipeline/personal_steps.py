@@ -130,7 +130,8 @@ class PersonalSteps:
             for work in works:
                 for part in gap.open_parts(member.track):
                     work(member, part)
-            self.progress(stage, gap.ends[-1][0] - self.video.first_frame, len(self.video.frames))
+            reached = min(max(item[0].near_ends(*reach)), self.video.frames.stop)
+            self.progress(stage, reached - self.video.first_frame, len(self.video.frames))
 
         self.frames.for_each(gaps, lambda item: item[0].near_ends(*reach), work_on)
 
@@ -152,8 +153,9 @@ class PersonalSteps:
         assert member.detector
         frame, track = self.frames.get(index), member.track
         if index not in track and self._accept_hit(member, frame, search_everywhere(member.detector, frame, track)):
-            for frames, _, _ in list(gaps_of(track, self.video)):
-                self._search_gap(member, Gap(frames, frames.start - 1 == index, frames.stop == index))
+            for gap in list(gaps_of(track, self.video)):
+                for way in (way for end, way in gap.ends if end == index):
+                    self._search_gap(member, gap.seen_from(way))
 
     def _detect_near(self, member: Member, index: int, known: int) -> bool:
         hit = self._search_near(member, index, known)
