@@ -58,6 +58,6 @@ def test_a_crowd_past_the_limit_is_refused(tmp_path, solo_clip):
     track(solo_clip.path, end=0.1)  # fetching and compiling must not count against the caps
     crowd = np.tile(next(film([place(50, 55, 56)], (100, 110))), (40, 50, 1))
     Image.fromarray(crowd).save(tmp_path / "crowd.bmp")
-    code, out, err = capped_command("track", tmp_path / "crowd.bmp", "-o", tmp_path, "--min-face", 40, cpu_seconds=60)
+    code, out, err = capped_command("track", tmp_path / "crowd.bmp", "-o", tmp_path, "--min-face", 40, cpu_seconds=30)
     assert (code, out, err.count("\n")) == (1, "", 1)
     assert "crowd.bmp: a frame has more than 500 faces" in err

@@ -123,17 +123,23 @@ class PersonalSteps:
 
     def _sweep(self, stage: str, members: list[Member], works: Sequence[GapWork], reach: tuple[int, int]) -> None:
         """Everybody's gaps in order of time, so that the video is decoded once at most."""
-        gaps = [(half, one) for one in members for gap in gaps_of(one.track, self.video) for half in gap.halves()]
+        stops = [
+            (member, half, half.near_ends(*reach))
+            for member in members
+            for gap in gaps_of(member.track, self.video)
+            for half in gap.halves()
+        ]
 
-        def work_on(item: tuple[Gap, Member]) -> None:
-            gap, member = item[0].untouched(item[1].track), item[1]
+        def work_on(stop: tuple[Member, Gap, list[int]]) -> None:
+            member, gap, needed = stop
+            gap = gap.untouched(member.track)
             for work in works:
                 for part in gap.open_parts(member.track):
                     work(member, part)
-            reached = min(max(item[0].near_ends(*reach)), self.video.frames.stop)
+            reached = min(max(needed), self.video.frames.stop)
             self.progress(stage, reached - self.video.first_frame, len(self.video.frames))
 
-        self.frames.for_each(gaps, lambda item: item[0].near_ends(*reach), work_on)
+        self.frames.for_each(stops, lambda stop: stop[2], work_on)
 
     def _first_training(self, member: Member, sightings: list[int]) -> None:
         """It waits until the detector is needed, and takes its background from the frames that are then at hand."""
