@@ -22,7 +22,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from speed import measure
 
-from facetrail.arrays import Floats, Integers
 from facetrail.edits.kinds import Correct
 from facetrail.evaluation.landmarks import LandmarkTally, tally_landmarks
 from facetrail.evaluation.measures import pooled
@@ -31,12 +30,13 @@ from facetrail.formats.annotations import Annotations
 from facetrail.formats.folders import frame_stem
 from facetrail.formats.pts import pts_files
 from facetrail.formats.readers import read_annotations
+from facetrail.geometry.crop import face_axes
+from facetrail.geometry.markup import eye_opening, eye_span, mouth_opening
+from facetrail.geometry.plane import as_complex, as_points
 from facetrail.refitting import refit
 from facetrail.refitting.queue import frames_worth_a_look
 from facetrail.result import Result
-from facetrail.shape.crop import face_axes
-from facetrail.shape.geometry import as_complex, as_points
-from facetrail.shape.markup import eye_opening, eye_span, mouth_opening
+from facetrail.runtime.arrays import Floats, Integers
 from facetrail.store import ResultFile, load_result
 
 FACETRAIL = [sys.executable, "-m", "facetrail"]

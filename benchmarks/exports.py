@@ -30,9 +30,9 @@ def make_result(path: Path, frames: int, fps: float, people: int, filmed: bool =
     """Faces that wander about a 720p frame, and are lost for one second in every minute."""
     import numpy as np
 
+    from facetrail.geometry.plane import bounding_box
     from facetrail.networks.weights import load_weights
     from facetrail.result import Person, Result, VideoInfo
-    from facetrail.shape.geometry import bounding_box
     from facetrail.store import save_result
 
     video = path.with_suffix(".mp4")

@@ -18,18 +18,18 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats, Mask
 from facetrail.evaluation.boxes import COEFFICIENTS, DISTANCES, BoxTally, centre_distance, intersection_coefficient
 from facetrail.evaluation.measures import pooled
 from facetrail.evaluation.plots import plot_curves
-from facetrail.following import follow_nose
-from facetrail.generic.detector import FaceDetector
+from facetrail.geometry.crop import face_window
+from facetrail.geometry.plane import bounding_box, box_overlap
 from facetrail.networks.cache import load_google_networks
-from facetrail.nose.detector import nose_box
-from facetrail.nose.quality import QualityMeter
-from facetrail.nose.tracker import Tracker
-from facetrail.shape.crop import face_window
-from facetrail.shape.geometry import bounding_box, box_overlap
+from facetrail.networks.detector import FaceDetector
+from facetrail.nose import follow_nose
+from facetrail.runtime.arrays import Floats, Mask
+from facetrail.tracking.nose.detector import nose_box
+from facetrail.tracking.nose.quality import QualityMeter
+from facetrail.tracking.nose.tracker import Tracker
 from facetrail.video.frame import Frame
 from facetrail.video.source import open_video
 from training.stills import read_stills

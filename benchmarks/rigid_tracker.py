@@ -16,12 +16,12 @@ from pathlib import Path
 import dlib
 import numpy as np
 
-from facetrail.arrays import Floats, Pixels
 from facetrail.evaluation.videos import find_videos
-from facetrail.files import whole_file
 from facetrail.formats.annotations import Annotations
 from facetrail.formats.openface import POINT_COLUMNS
-from facetrail.shape.geometry import bounding_box, box_centre
+from facetrail.geometry.plane import bounding_box, box_centre
+from facetrail.runtime.arrays import Floats, Pixels
+from facetrail.runtime.files import whole_file
 from facetrail.video.names import is_video
 from facetrail.video.source import open_video
 

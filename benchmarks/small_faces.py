@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image
 
 import facetrail
-from facetrail.shape.crop import FACE_WIDTH_IN_SIDES, face_window
-from facetrail.shape.geometry import Window, as_complex
+from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES, face_window
+from facetrail.geometry.plane import Window, as_complex
 from facetrail.video.frame import Frame
 from training.stills import Still, read_stills
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 import facetrail
-from facetrail.shape.geometry import as_complex, fit_similarity
-from facetrail.shape.markup import eye_opening, eye_span
-from facetrail.shape.pose import head_pose
+from facetrail.geometry.markup import eye_opening, eye_span
+from facetrail.geometry.plane import as_complex, fit_similarity
+from facetrail.networks.head import head_pose
 
 
 def pose_against_openface(path: Path) -> None:

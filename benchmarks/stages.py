@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from facetrail import pipeline
-from facetrail.pipeline import personal_steps
+from facetrail.tracking.gaps import steps as personal_steps
 
 STAGES = {
     "Step 1, with decoding": (pipeline, "run_first_pass"),

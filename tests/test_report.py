@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
+from facetrail.geometry.markup import LOWER_LIDS, UPPER_LIDS
 from facetrail.report import write_report
-from facetrail.shape.markup import LOWER_LIDS, UPPER_LIDS
 from facetrail.store import save_result
 from tests.formats.results import person, result, two_people
 

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from facetrail.arrays import Floats, Pixels
-from facetrail.nose.trunk import TARGET_SIZE, box_size
-from facetrail.shape.geometry import as_complex, as_points, bounding_box, box_centre
-from facetrail.shape.markup import GROUPS
+from facetrail.geometry.markup import GROUPS
+from facetrail.geometry.plane import as_complex, as_points, bounding_box, box_centre
+from facetrail.runtime.arrays import Floats, Pixels
+from facetrail.tracking.nose.trunk import TARGET_SIZE, box_size
 from training.trouble import troubled
 from training.upright import SIZE, Upright
 

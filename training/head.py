@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats
-from facetrail.generic.mesh import MeshNetwork, mesh_window
+from facetrail.geometry.crop import CROP_SIZE, face_window
+from facetrail.geometry.markup import MIRRORED
+from facetrail.geometry.subspace import principal_components
 from facetrail.networks.cache import load_google_networks
+from facetrail.networks.head import rotation_matrix
+from facetrail.networks.mesh import MeshNetwork, mesh_window
 from facetrail.networks.weights import WEIGHTS_FOLDER
-from facetrail.shape.crop import CROP_SIZE, face_window
-from facetrail.shape.markup import MIRRORED
-from facetrail.shape.pose import rotation_matrix
-from facetrail.subspace import principal_components
+from facetrail.runtime.arrays import Floats
 from facetrail.video.frame import Frame
 from training.stills import read_stills
 

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from facetrail.arrays import Floats, Integers
-from facetrail.faces import Face
-from facetrail.generic.fitter import GenericFitter
-from facetrail.generic.mapping import MeshMapping
+from facetrail.geometry.crop import CROP_SIZE
+from facetrail.geometry.plane import Window
+from facetrail.geometry.subspace import principal_components
 from facetrail.networks.cache import load_google_networks
+from facetrail.networks.identity import describe
+from facetrail.networks.mapping import MeshMapping
 from facetrail.networks.weights import WEIGHTS_FOLDER, load_weights
-from facetrail.people.signature import describe
-from facetrail.shape.crop import CROP_SIZE
-from facetrail.shape.geometry import Window
-from facetrail.subspace import principal_components
+from facetrail.runtime.arrays import Floats, Integers
+from facetrail.tracking.first_pass.fitter import GenericFitter
+from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame
 from training.trouble import troubled
 

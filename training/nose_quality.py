@@ -10,13 +10,13 @@ import torch
 from numpy.random import Generator
 from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
-from facetrail.arrays import Floats, Pixels
-from facetrail.nose.detector import BOX_UNIT, FACE_SIZE, USUAL_NOSE, Nose, describe_nose_detector, nose_box
-from facetrail.nose.light import evenly_lit
-from facetrail.nose.pose import NOSE_SIZE, YAW_UNIT, describe_nose_pose
-from facetrail.nose.quality import face_region, log_measures
-from facetrail.shape.crop import face_window
-from facetrail.shape.geometry import Window
+from facetrail.geometry.crop import face_window
+from facetrail.geometry.plane import Window
+from facetrail.runtime.arrays import Floats, Pixels
+from facetrail.tracking.nose.detector import BOX_UNIT, FACE_SIZE, USUAL_NOSE, Nose, describe_nose_detector, nose_box
+from facetrail.tracking.nose.light import evenly_lit
+from facetrail.tracking.nose.pose import NOSE_SIZE, YAW_UNIT, describe_nose_pose
+from facetrail.tracking.nose.quality import face_region, log_measures
 from facetrail.video.frame import Frame
 from training.arguments import training_arguments
 from training.torch_layers import Optimiser, TorchNetwork

@@ -13,13 +13,13 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn.functional import grid_sample, softplus
 
+from facetrail.geometry.plane import box_overlap
 from facetrail.networks.layers import Layers
-from facetrail.nose import samples
-from facetrail.nose.classifier import BRANCH_GAIN, BRANCH_RIDGE, SHARED_LAYERS, WIDTH
-from facetrail.nose.light import evenly_lit
-from facetrail.nose.regression import REGRESSION_RIDGE
-from facetrail.nose.trunk import FEATURES, GRID, describe_trunk, to_cells
-from facetrail.shape.geometry import box_overlap
+from facetrail.tracking.nose import samples
+from facetrail.tracking.nose.classifier import BRANCH_GAIN, BRANCH_RIDGE, SHARED_LAYERS, WIDTH
+from facetrail.tracking.nose.light import evenly_lit
+from facetrail.tracking.nose.regression import REGRESSION_RIDGE
+from facetrail.tracking.nose.trunk import FEATURES, GRID, describe_trunk, to_cells
 from training.arguments import training_arguments
 from training.domains import VIEW_SIZE, Stock, draw_domain, draw_view
 from training.torch_layers import Optimiser, TorchNetwork

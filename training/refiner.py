@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from facetrail.arrays import Floats, Mask, Pixels
-from facetrail.generic.mapping import MeshMapping
-from facetrail.generic.mesh import MeshNetwork, mesh_window
-from facetrail.generic.refiner import OFFSET_UNIT, describe_refiner, refiner_inputs
+from facetrail.geometry.crop import CROP_SIZE, face_window
+from facetrail.geometry.markup import LOWER_LIDS, UPPER_LIDS, eye_span
+from facetrail.geometry.plane import Window, as_complex, as_points
 from facetrail.networks.cache import load_google_networks
-from facetrail.shape.crop import CROP_SIZE, face_window
-from facetrail.shape.geometry import Window, as_complex, as_points
-from facetrail.shape.markup import LOWER_LIDS, UPPER_LIDS, eye_span
+from facetrail.networks.mapping import MeshMapping
+from facetrail.networks.mesh import MeshNetwork, mesh_window
+from facetrail.networks.refiner import OFFSET_UNIT, describe_refiner, refiner_inputs
+from facetrail.runtime.arrays import Floats, Mask, Pixels
 from facetrail.video.frame import Frame
 from training.arguments import training_arguments
 from training.stills import read_stills

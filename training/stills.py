@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from facetrail.arrays import Floats, Pixels
 from facetrail.formats.pts import read_pts
-from facetrail.shape.markup import MIRRORED
-from facetrail.train import labelled_photos
+from facetrail.geometry.markup import MIRRORED
+from facetrail.runtime.arrays import Floats, Pixels
+from facetrail.tracking.personal.train_bases import labelled_photos
 
 
 @dataclass(frozen=True)

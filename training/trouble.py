@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from facetrail.arrays import Floats, Pixels
-from facetrail.personal.degrade import smeared
+from facetrail.runtime.arrays import Floats, Pixels
+from facetrail.tracking.personal.degrade import smeared
 
 
 def troubled(image: Pixels, other: Pixels, random: Generator) -> Pixels:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats, Pixels
-from facetrail.shape.crop import face_axes, face_window
-from facetrail.shape.geometry import Window, as_complex, as_points
-from facetrail.shape.pose import head_pose
+from facetrail.geometry.crop import face_axes, face_window
+from facetrail.geometry.plane import Window, as_complex, as_points
+from facetrail.networks.head import head_pose
+from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.video.frame import JPEG_COLOURS, Frame
 from training.stills import Still, read_stills
 

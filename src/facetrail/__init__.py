@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from facetrail.batch import track_files as track_files
+    from facetrail.drawing.overlay import render as render
     from facetrail.errors import FacetrailError as FacetrailError
     from facetrail.evaluation.scores import Evaluation as Evaluation
     from facetrail.evaluation.scoring import evaluate as evaluate
     from facetrail.exports.api import export as export
     from facetrail.exports.api import to_dataframe as to_dataframe
-    from facetrail.following import NoseTrail as NoseTrail
-    from facetrail.following import follow_nose as follow_nose
     from facetrail.formats.annotations import Annotations as Annotations
     from facetrail.formats.readers import read_annotations as read_annotations
-    from facetrail.overlay import render as render
+    from facetrail.nose import NoseTrail as NoseTrail
+    from facetrail.nose import follow_nose as follow_nose
     from facetrail.pipeline import track as track
     from facetrail.quality import FaceQualities as FaceQualities
     from facetrail.quality import assess_quality as assess_quality
@@ -35,10 +35,10 @@ _HOMES = {
     "evaluation.scores": ["Evaluation"],
     "evaluation.scoring": ["evaluate"],
     "exports.api": ["export", "to_dataframe"],
-    "following": ["NoseTrail", "follow_nose"],
+    "nose": ["NoseTrail", "follow_nose"],
     "formats.annotations": ["Annotations"],
     "formats.readers": ["read_annotations"],
-    "overlay": ["render"],
+    "drawing.overlay": ["render"],
     "pipeline": ["track"],
     "quality": ["FaceQualities", "assess_quality"],
     "refitting": ["refit"],
@@ -55,3 +55,7 @@ def __getattr__(name: str) -> object:
         if name in names:
             return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from facetrail.arrays import Floats, Integers
-from facetrail.files import whole_file
-from facetrail.footage import open_footage
 from facetrail.formats.cells import decimal_cells
-from facetrail.nose.quality import Measures, QualityMeter
+from facetrail.geometry.crop import face_window, window_of_box
+from facetrail.geometry.plane import Window
 from facetrail.result import Person, Result
+from facetrail.runtime.arrays import Floats, Integers
+from facetrail.runtime.files import whole_file
+from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, no_progress
-from facetrail.shape.crop import face_window, window_of_box
-from facetrail.shape.geometry import Window
-from facetrail.threads import one_thread_each
+from facetrail.store.footage import open_footage
+from facetrail.tracking.nose.quality import Measures, QualityMeter
 from facetrail.video.ahead import read_ahead
 from facetrail.video.frame import Frame, grid_to_view, map_boxes
 from facetrail.video.source import Video

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers, Mask
 from facetrail.errors import InputError
+from facetrail.runtime.arrays import Floats, Integers, Mask
 
 
 class Step(IntEnum):

@@ -17,9 +17,9 @@ from facetrail import pipeline
 from facetrail.cli import progress
 from facetrail.cli.options import parse_box, parse_time
 from facetrail.errors import InputError
+from facetrail.runtime.wording import clock_time
 from facetrail.settings import Settings, UserBox
 from facetrail.store import load_result
-from facetrail.wording import clock_time
 from tests.support.clips import encode, film, hopper, misfit, sway
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from facetrail.edits.faces import blank_faces
+from facetrail.geometry.plane import bounding_box
 from facetrail.networks.weights import load_weights
 from facetrail.result import ROW_ARRAYS, Result, Step, VideoInfo
-from facetrail.shape.geometry import bounding_box
 
 FRAMES = 60
 SHAPE = load_weights("head")["mean"][:, :2] / 2

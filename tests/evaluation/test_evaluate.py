@@ -11,7 +11,7 @@ from facetrail.errors import InputError
 from facetrail.evaluation.scoring import evaluate
 from facetrail.exports.api import export
 from facetrail.formats.openface import write_csv
-from facetrail.shape.geometry import bounding_box
+from facetrail.geometry.plane import bounding_box
 from facetrail.store import save_result
 from tests.formats.results import face, person, result, two_people
 from tests.support.annotations import write_pts

@@ -9,10 +9,10 @@ from PIL import Image
 
 from facetrail.exports.api import export
 from facetrail.exports.pictures import crop_windows
+from facetrail.geometry.markup import GROUPS
+from facetrail.geometry.plane import as_complex, as_points, bounding_box, fit_similarity
 from facetrail.networks.weights import load_weights
-from facetrail.shape.geometry import as_complex, as_points, bounding_box, fit_similarity
-from facetrail.shape.markup import GROUPS
-from facetrail.train import labelled_photos
+from facetrail.tracking.personal.train_bases import labelled_photos
 from facetrail.video.source import open_video
 from tests.formats.results import person, result
 from tests.support.clips import encode, features, film, hopper, place, sway

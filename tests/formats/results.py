@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from facetrail.geometry.plane import bounding_box
 from facetrail.result import Person, Result, Step, VideoInfo
-from facetrail.shape.geometry import bounding_box
 
 
 def face(left=100.0, top=50.0, size=80.0):

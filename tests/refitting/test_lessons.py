@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from facetrail.edits.faces import join_faces
 from facetrail.edits.kinds import Absent, Correct
 from facetrail.edits.state import State
+from facetrail.geometry.plane import as_complex, as_points
 from facetrail.refitting.completion import complete_face, mean_face
 from facetrail.refitting.lessons import taught
 from facetrail.refitting.queue import frames_worth_a_look
-from facetrail.shape.geometry import as_complex, as_points
 from tests.edits.builders import face, person, result
 
 COUNT = 300

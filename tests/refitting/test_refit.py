@@ -6,11 +6,11 @@ import pytest
 
 from facetrail import Step, load_result, save_result
 from facetrail.edits.kinds import Absent, Correct, Merge, Rename, Split
-from facetrail.footage import open_footage
+from facetrail.geometry.markup import eye_span
 from facetrail.refitting import refit
 from facetrail.refitting.missed import face_in_box
-from facetrail.shape.markup import eye_span
 from facetrail.store import ResultFile
+from facetrail.store.footage import open_footage
 from tests.edits.builders import assert_same
 from tests.support.annotations import ljson_text, write_pts
 from tests.support.capped import capped_python

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from facetrail.shape.geometry import Window
+from facetrail.geometry.plane import Window
 from tests.support.clips import encode, film, sway
 
 COUNT = 20

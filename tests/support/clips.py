@@ -13,8 +13,8 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
 from facetrail.demo.scene import backdrop, collins, hopper
-from facetrail.shape.geometry import Window
-from facetrail.shape.markup import GROUPS
+from facetrail.geometry.markup import GROUPS
+from facetrail.geometry.plane import Window
 
 __all__ = ["SIZE", "collins", "encode", "features", "film", "film_of", "hopper", "misfit", "place", "sway"]
 

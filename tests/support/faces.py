@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from facetrail.faces import Face, FaceStore
-from facetrail.pipeline.toolkit import load_toolkit
+from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.result import Step
 from facetrail.settings import Settings
-from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.tracking.models import load_toolkit
+from facetrail.tracking.observations import Face, FaceStore
 from facetrail.video.frame import Frame
 from tests.support.clips import SIZE, film_of, hopper
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from facetrail.errors import InputError
-from facetrail.shape.geometry import Window
+from facetrail.geometry.plane import Window
 from facetrail.video.decoder import Decoder
 from facetrail.video.source import open_video
 from tests.support.clips import encode, film, sway

@@ -14,8 +14,8 @@ from facetrail.batch.plan import Entry, Plan, make_plan
 from facetrail.batch.processes import default_workers, run_in_processes
 from facetrail.batch.summary import SUMMARY_BEGINNING, write_summary
 from facetrail.errors import InputError
-from facetrail.outputs import SUMMARY_NAME, check_is_ours, check_output_folder, clear_abandoned_drafts
 from facetrail.settings import Settings
+from facetrail.store.outputs import SUMMARY_NAME, check_is_ours, check_output_folder, clear_abandoned_drafts
 from facetrail.video.names import absolute
 
 __all__ = ["Entry", "Outcome", "Plan", "State", "Watcher", "track_files"]

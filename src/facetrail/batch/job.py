@@ -10,12 +10,12 @@ from typing import Any
 
 from facetrail.batch.plan import Entry
 from facetrail.errors import FacetrailError, ModelError, OutputError
-from facetrail.files import whole_file
 from facetrail.formats.openface import check_csv_replaceable, write_csv
-from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.result import Result
+from facetrail.runtime.files import whole_file
 from facetrail.settings import Progress, Settings, no_progress
 from facetrail.store import check_replaceable, load_result, read_summary, save_result
+from facetrail.store.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.video.source import open_video
 
 _LEAST_BYTES_A_FRAME = 180  # of the CSV and the result together, when there is no face
@@ -94,7 +94,7 @@ def _track_and_write(job: Job, progress: Progress) -> tuple[State, Result]:
         check_csv_replaceable(table)
         state, result = State.TRACKED, save_with_table(track(video.path, job.settings, progress), stored, table)
     if job.overlay and (state == State.TRACKED or not _is_made_from(overlay, stored)):
-        from facetrail.overlay import render
+        from facetrail.drawing.overlay import render
 
         render(result, overlay, video.path, progress)
     return state, result

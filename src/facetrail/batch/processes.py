@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection, wait
 
 from facetrail.batch.job import Job, Outcome, run_job
 from facetrail.batch.plan import Entry
-from facetrail.cores import limit_cores, usable_cores
 from facetrail.errors import FacetrailError
+from facetrail.runtime.cores import limit_cores, usable_cores
 from facetrail.settings import Progress
 from facetrail.video.names import is_image
 

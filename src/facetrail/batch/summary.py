@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from facetrail.batch.job import Outcome
-from facetrail.files import whole_file
 from facetrail.formats.cells import spreadsheet_text
+from facetrail.runtime.files import whole_file
 
 _COLUMNS = ("name", "state", "people", "frames", "coverage", "seconds", "message", "source")
 SUMMARY_BEGINNING = re.compile(rb"(?i)\W*" + rb"\W+".join(map(str.encode, _COLUMNS)))

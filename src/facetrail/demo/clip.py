@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facetrail.arrays import Pixels
 from facetrail.demo.scene import Portrait, backdrop, collins, hopper
-from facetrail.shape.geometry import Window
+from facetrail.geometry.plane import Window
+from facetrail.runtime.arrays import Pixels
 from facetrail.video.writer import write_video
 
 FPS, FRAMES = 25, 200

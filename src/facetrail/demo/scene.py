@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facetrail.arrays import Floats, Pixels
-from facetrail.shape.geometry import Window, as_complex, as_points
+from facetrail.geometry.plane import Window, as_complex, as_points
+from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.video.images import read_image
 
 _CUT_OUT = (1.25, 1.5)  # half the width and height of the oval that is kept, in face widths

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers
+from facetrail.geometry.markup import POINT_COUNT
 from facetrail.result import ROW_ARRAYS, Person, Step
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.runtime.arrays import Floats, Integers
 
 NOTHING = -1
 """Stands for no row, and for no correction."""

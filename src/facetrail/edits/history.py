@@ -10,11 +10,11 @@ from itertools import product
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers, Mask
 from facetrail.edits.kinds import SAME_FACE, Absent, Correct, Delete, Edit, Merge, Rename, Uncorrect
 from facetrail.edits.state import State
 from facetrail.errors import InputError
-from facetrail.shape.geometry import bounding_box, box_overlap
+from facetrail.geometry.plane import bounding_box, box_overlap
+from facetrail.runtime.arrays import Floats, Integers, Mask
 
 _ANCHORS_OF_A_FRAME = 6  # each of: the nearest faces, the nearest corrections, and faces spread over the video
 _ANCHORS_OF_A_PERSON = 2000

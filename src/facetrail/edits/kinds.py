@@ -7,11 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from facetrail.arrays import Floats, Mask
 from facetrail.edits.state import Correction, State, Track
 from facetrail.errors import InputError
-from facetrail.shape.geometry import box_overlap
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.geometry.markup import POINT_COUNT
+from facetrail.geometry.plane import box_overlap
+from facetrail.runtime.arrays import Floats, Mask
 
 SAME_FACE = 0.3
 """Boxes in one frame that overlap this much show one face."""

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers, Mask
 from facetrail.edits.faces import NO_REFIT, NOTHING, Refit, blank_faces, put_faces
 from facetrail.errors import InputError
+from facetrail.geometry.plane import bounding_box
+from facetrail.networks.head import head_pose
 from facetrail.result import Person, Result, Step
-from facetrail.shape.geometry import bounding_box
-from facetrail.shape.pose import head_pose
+from facetrail.runtime.arrays import Floats, Integers, Mask
 
 _BLOCK = 4096  # faces copied at a time
 _UNSEEN_CONFIDENCE = 0.5  # of a point that neither the user nor a fit has placed

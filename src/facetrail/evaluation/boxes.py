@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.evaluation.matching import MISSED, match_faces
 from facetrail.evaluation.measures import Scores, share
 from facetrail.formats.annotations import Annotations
 from facetrail.formats.limits import LARGEST_COORDINATE
-from facetrail.shape.geometry import bounding_box, box_centre, box_intersection
-from facetrail.shape.markup import GROUPS
+from facetrail.geometry.markup import GROUPS
+from facetrail.geometry.plane import bounding_box, box_centre, box_intersection
+from facetrail.runtime.arrays import Floats
 
 PRECISE_WITHIN = 20
 """Pixels between the centres."""

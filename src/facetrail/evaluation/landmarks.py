@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from facetrail.arrays import Complexes, Floats, Integers, Mask
 from facetrail.evaluation.matching import MISSED, match_faces
 from facetrail.evaluation.measures import Scores, in_blocks, share
 from facetrail.formats.annotations import Annotations
-from facetrail.shape.geometry import as_complex
-from facetrail.shape.markup import POINT_COUNT, eye_span
+from facetrail.geometry.markup import POINT_COUNT, eye_span
+from facetrail.geometry.plane import as_complex
+from facetrail.runtime.arrays import Complexes, Floats, Integers, Mask
 
 POINT_SETS = {68: np.arange(POINT_COUNT), 49: np.setdiff1d(np.arange(17, POINT_COUNT), [60, 64])}
 """The 49 are those without the jaw and the inner corners of the mouth."""

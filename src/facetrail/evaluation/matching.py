@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers
 from facetrail.evaluation.measures import in_blocks
+from facetrail.runtime.arrays import Floats, Integers
 
 MISSED = -1
 _PAIRS = 1 << 16

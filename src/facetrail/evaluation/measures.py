@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from facetrail.arrays import Floats
+from facetrail.runtime.arrays import Floats
 
 _BLOCK = 1024
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from facetrail.arrays import Floats
-from facetrail.files import whole_file
 from facetrail.formats.cells import valid_unicode
+from facetrail.runtime.arrays import Floats
+from facetrail.runtime.files import whole_file
 
 _COLUMNS = 2
 _DASHES = ("-", "--", "-.", ":")  # so that the curves can be told apart without colour

@@ -12,7 +12,7 @@ from facetrail.evaluation.landmarks import LandmarkTally, error_levels
 from facetrail.evaluation.markdown import markdown_table, plain_text
 from facetrail.evaluation.measures import Scores
 from facetrail.evaluation.options import EvaluationOptions
-from facetrail.files import whole_file, writing
+from facetrail.runtime.files import whole_file, writing
 
 _NORMALISER_NAMES = {"eyes": "outer eye corners", "size": "face size", "diagonal": "box diagonal"}
 _LISTED_VIDEOS = 5

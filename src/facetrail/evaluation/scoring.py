@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from facetrail.arrays import Integers
 from facetrail.errors import InputError
 from facetrail.evaluation.boxes import BoxTally, tally_boxes
 from facetrail.evaluation.landmarks import LandmarkTally, tally_landmarks
@@ -21,6 +20,7 @@ from facetrail.evaluation.videos import Source, find_videos, own_name, result_so
 from facetrail.formats.annotations import Annotations, checked_annotations
 from facetrail.formats.vw300 import read_excluded_frames
 from facetrail.result import Result
+from facetrail.runtime.arrays import Integers
 from facetrail.settings import Progress, no_progress
 
 Prediction = Result | str | os.PathLike[str]

@@ -17,9 +17,9 @@ from facetrail.formats.frame_files import FRAME_SUFFIXES, entries, frame_files
 from facetrail.formats.limits import DEEPEST_FOLDER
 from facetrail.formats.readers import read_annotations
 from facetrail.formats.text import is_whole_number
-from facetrail.outputs import CSV_ENDING, RESULT_ENDING
 from facetrail.result import Result
 from facetrail.store import load_result
+from facetrail.store.outputs import CSV_ENDING, RESULT_ENDING
 
 _NOSE = ".nose.csv"
 _TRACKED = (RESULT_ENDING, CSV_ENDING)

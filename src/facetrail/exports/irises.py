@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats
-from facetrail.generic.mesh import MeshNetwork, mesh_window
+from facetrail.geometry.markup import GROUPS, eye_span
 from facetrail.networks.cache import load_google_networks
+from facetrail.networks.mesh import MeshNetwork, mesh_window
 from facetrail.result import Result
+from facetrail.runtime.arrays import Floats
 from facetrail.settings import Progress
-from facetrail.shape.markup import GROUPS, eye_span
 from facetrail.video.frame import Frame, grid_to_view, view_to_grid
 from facetrail.video.source import Video
 

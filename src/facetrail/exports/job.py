@@ -26,10 +26,10 @@ from facetrail.formats.mot import MOT_BEGINNING, write_mot
 from facetrail.formats.npz import NPZ_BEGINNING, write_npz
 from facetrail.formats.openface import Extras, check_csv_replaceable, write_csv
 from facetrail.formats.pts import pts_files
-from facetrail.outputs import CSV_ENDING
 from facetrail.result import Person, Result
 from facetrail.settings import Progress
 from facetrail.store import load_result
+from facetrail.store.outputs import CSV_ENDING
 
 if TYPE_CHECKING:
     from facetrail.video.source import Video
@@ -84,7 +84,7 @@ class Job:
 
     @cached_property
     def _video(self) -> "Video":
-        from facetrail.footage import open_footage
+        from facetrail.store.footage import open_footage
 
         return open_footage(self.result, self.options.video)
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facetrail.arrays import Complexes, Integers
 from facetrail.formats.folders import frame_stem
+from facetrail.geometry.markup import GROUPS, eye_span
+from facetrail.geometry.plane import Window, as_complex, fit_similarity
 from facetrail.networks.weights import load_weights
 from facetrail.result import Person, VideoInfo
+from facetrail.runtime.arrays import Complexes, Integers
+from facetrail.runtime.threads import one_thread_each, side_by_side
 from facetrail.settings import Progress
-from facetrail.shape.geometry import Window, as_complex, fit_similarity
-from facetrail.shape.markup import GROUPS, eye_span
-from facetrail.threads import one_thread_each, side_by_side
 from facetrail.video.frame import Frame, grid_to_view
 from facetrail.video.source import Video
 from facetrail.video.writer import VideoWriter, write_video

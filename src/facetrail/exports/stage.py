@@ -12,8 +12,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from facetrail.errors import OutputError
-from facetrail.files import whole_file, writing
-from facetrail.outputs import check_is_ours, check_output_folder, in_the_way
+from facetrail.runtime.files import whole_file, writing
+from facetrail.store.outputs import check_is_ours, check_output_folder, in_the_way
 
 _DRAFT, _LOCK = ".export", ".lock"
 _ANYTHING = re.compile(b"")

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facetrail.arrays import Floats, Integers, Mask
 from facetrail.errors import FormatError
 from facetrail.formats.limits import LARGEST_COORDINATE, LAST_FRAME, MOST_FACES_A_FRAME, check_count
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.geometry.markup import POINT_COUNT
+from facetrail.runtime.arrays import Floats, Integers, Mask
 
 NO_POINTS = np.full((POINT_COUNT, 2), np.nan, np.float32)
 NO_BOX = (math.nan,) * 4

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers
+from facetrail.runtime.arrays import Floats, Integers
 
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\N{FULLWIDTH EQUALS SIGN}", "\N{FULLWIDTH PLUS SIGN}",
                   "\N{FULLWIDTH HYPHEN-MINUS}", "\N{FULLWIDTH COMMERCIAL AT}")  # fmt: skip

@@ -7,12 +7,12 @@ from typing import TextIO
 
 import numpy as np
 
-from facetrail.files import whole_file
 from facetrail.formats.cells import filled
 from facetrail.formats.folders import FrameImages
 from facetrail.formats.rows import hidden_points, row_blocks
 from facetrail.formats.skeleton import EDGES, POINT_NAMES
 from facetrail.result import Result
+from facetrail.runtime.files import whole_file
 
 _CATEGORY = {
     "id": 1,

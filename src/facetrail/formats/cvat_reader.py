@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import Annotations, Collector
 from facetrail.formats.elements import Element, read_elements
 from facetrail.formats.folders import number_frames
 from facetrail.formats.text import coordinate, is_whole_number, quoted, whole_number
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.geometry.markup import POINT_COUNT
+from facetrail.runtime.arrays import Floats
 
 _VIDEO_FRAME = re.compile(r"frame_(\d{1,9})(\.\w+)?")
 

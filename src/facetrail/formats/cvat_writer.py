@@ -7,12 +7,12 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 
-from facetrail.files import whole_file
 from facetrail.formats.cells import filled
 from facetrail.formats.rows import hidden_points
 from facetrail.formats.skeleton import EDGES, POINT_NAMES
 from facetrail.networks.weights import load_weights
 from facetrail.result import Person, Result
+from facetrail.runtime.files import whole_file
 
 _LABEL = "face"
 _NEXT_FRAME = 1.5  # periods within which the next frame follows, if there is one

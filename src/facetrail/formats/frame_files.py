@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import Annotations, Collector
 from facetrail.formats.folders import LJSON_FOLDER, PTS_FOLDER, frame_stem, number_frames, person_id_in
@@ -16,6 +15,7 @@ from facetrail.formats.limits import check_count
 from facetrail.formats.ljson import read_ljson
 from facetrail.formats.pts import read_pts
 from facetrail.result import Person
+from facetrail.runtime.arrays import Floats
 from facetrail.video.names import is_hidden
 
 FRAME_SUFFIXES = (".pts", ".ljson")

@@ -11,14 +11,14 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 
 from facetrail.errors import FormatError
-from facetrail.files import whole_file
 from facetrail.formats.annotations import NO_POINTS, Annotations, Collector
 from facetrail.formats.elements import read_elements
 from facetrail.formats.folders import FrameImages, number_frames, person_folder, person_id_in
 from facetrail.formats.rows import Rows, row_blocks
 from facetrail.formats.skeleton import POINT_NAMES
+from facetrail.geometry.markup import POINT_COUNT
 from facetrail.result import Result
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.runtime.files import whole_file
 
 _HEADER = "<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n<name>facetrail</name>\n<images>\n"
 IMGLAB_BEGINNING = re.compile(re.escape(_HEADER.encode()))

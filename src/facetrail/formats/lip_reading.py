@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from facetrail.files import whole_file
 from facetrail.result import Person
+from facetrail.runtime.files import whole_file
 
 _PROTOCOL = 4
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.errors import FormatError
 from facetrail.formats.cells import filled
 from facetrail.formats.limits import LARGEST_COORDINATE, LARGEST_FRAME_FILE
 from facetrail.formats.skeleton import EDGES
 from facetrail.formats.text import open_text
-from facetrail.shape.markup import GROUPS, POINT_COUNT
+from facetrail.geometry.markup import GROUPS, POINT_COUNT
+from facetrail.runtime.arrays import Floats
 
 # menpo's labels for the same groups. It says left and right as the viewer sees them.
 _LABELS = ("jaw", "left_eyebrow", "right_eyebrow", "nose", "left_eye", "right_eye", "mouth")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.errors import FormatError
 from facetrail.formats.limits import LARGEST_FRAME_FILE
 from facetrail.formats.text import reading
+from facetrail.runtime.arrays import Floats
 
 _HEADER, _LITTLE_ENDIAN_5 = 128, b"\x00\x01IM"
 _MATRIX, _COMPRESSED = 14, 15

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.files import whole_file
 from facetrail.formats.rows import row_blocks
 from facetrail.result import Result
+from facetrail.runtime.files import whole_file
 
 _LINE = b"%d,%d,%.3f,%.3f,%.3f,%.3f,%.3f,-1,-1,-1\n"
 MOT_BEGINNING = re.compile(rb"(\d+,){2}(-?\d+\.\d{3},){5}-1,-1,-1\n|\Z")

@@ -11,14 +11,14 @@ from tokenize import TokenError
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.errors import FormatError
-from facetrail.files import whole_file
 from facetrail.formats.annotations import NO_POINTS, Annotations, checked_annotations
 from facetrail.formats.limits import LARGEST_ARRAYS, check_count
 from facetrail.formats.rows import MEASURE_SHAPES
 from facetrail.formats.text import reading
 from facetrail.result import Result
+from facetrail.runtime.arrays import Floats
+from facetrail.runtime.files import whole_file
 
 NPZ_BEGINNING = re.compile(rb"PK.{28}ids\.npy", re.DOTALL)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, SyntaxError, TokenError, TypeError)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.errors import FormatError
-from facetrail.files import whole_file
 from facetrail.formats.cells import decimal_cells, text_cell
 from facetrail.formats.rows import NOBODY, Rows, row_blocks
-from facetrail.outputs import RESULT_ENDING, check_is_ours
+from facetrail.geometry.markup import POINT_COUNT
 from facetrail.result import Result, VideoInfo
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.runtime.arrays import Floats
+from facetrail.runtime.files import whole_file
+from facetrail.store.outputs import RESULT_ENDING, check_is_ours
 
 if TYPE_CHECKING:
     import pandas
@@ -122,7 +122,7 @@ def _measures(rows: Rows, video: VideoInfo, extras: Extras) -> Floats:
 
 
 def _points_3d(rows: Rows, video: VideoInfo) -> Floats:
-    from facetrail.shape.pose import camera_points  # which loads Numba and OpenCV
+    from facetrail.networks.head import camera_points  # which loads Numba and OpenCV
 
     found = rows.has_points
     tracked = rows.frames[found] - video.first_frame

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.errors import FormatError
 from facetrail.formats.cells import filled
 from facetrail.formats.limits import LARGEST_FRAME_FILE
 from facetrail.formats.text import coordinate, coordinates, open_text, quoted
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.geometry.markup import POINT_COUNT
+from facetrail.runtime.arrays import Floats
 
 _TEMPLATE = b"version: 1\nn_points: %d\n{\n" % POINT_COUNT + b"%b %b\n" * POINT_COUNT + b"}\n"
 _EMPTY_CELL = re.compile(rb"(?<=\n)(?= )|(?<= )(?=\n)")

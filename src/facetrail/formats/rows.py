@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers, Mask
+from facetrail.geometry.markup import POINT_COUNT
 from facetrail.result import Result
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.runtime.arrays import Floats, Integers, Mask
 
 NOBODY = -1
 _BLOCK_ROWS = 256  # keeps every intermediate array in the processor's cache

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from facetrail.shape.markup import OUTLINES, POINT_COUNT
+from facetrail.geometry.markup import OUTLINES, POINT_COUNT
 
 POINT_NAMES = [f"{point:02d}" for point in range(POINT_COUNT)]
 """Padded, because dlib sorts them as text."""

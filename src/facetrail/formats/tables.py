@@ -14,7 +14,7 @@ from facetrail.errors import FormatError
 from facetrail.formats.annotations import NO_BOX, Annotations, Collector
 from facetrail.formats.openface import BOX_COLUMNS, POINT_COLUMNS
 from facetrail.formats.text import coordinate, coordinates, lines_of, open_text, quoted
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.geometry.markup import POINT_COUNT
 
 _NOSE_COLUMNS = ["x", "y", "w", "h"]
 _LINES_ABOVE_HEADER = 20

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Integers
 from facetrail.errors import FormatError
 from facetrail.formats.limits import LAST_FRAME
 from facetrail.formats.matlab import read_numbers
+from facetrail.runtime.arrays import Integers
 
 _TEST_VIDEOS = {
     "A": "114 124 125 126 150 158 401 402 505 506 507 508 509 510 511 514 515 518 519 520 521 522 524 525 537 538 "

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ai_edge_litert.interpreter import Interpreter
 
-from facetrail.arrays import Floats
+from facetrail.runtime.arrays import Floats
 
 _loading, _announced = threading.Lock(), threading.Event()
 

@@ -14,9 +14,9 @@ from flatbuffers import flexbuffers
 from pypi_simple import PYPI_SIMPLE_ENDPOINT, NoSuchProjectError, PyPISimple, tqdm_progress_factory
 
 from facetrail.errors import ModelError
-from facetrail.files import whole_file
 from facetrail.networks.cache import GoogleNetworks
 from facetrail.networks.tflite import extract
+from facetrail.runtime.files import whole_file
 
 WHEEL_NAME = "mediapipe-0.10.21-cp311-cp311-manylinux_2_28_x86_64.whl"
 WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"

@@ -11,9 +11,9 @@ from typing import Any, Protocol
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from facetrail.arrays import Floats
 from facetrail.networks.engine import Network
 from facetrail.networks.tflite import serialise
+from facetrail.runtime.arrays import Floats
 
 Tensor = Any
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats
+from facetrail.runtime.arrays import Floats
 
 WEIGHTS_FOLDER = Path(__file__).parent.parent / "weights"
 

@@ -6,13 +6,13 @@ It always starts from the tracked faces and the edits, never from an earlier ref
 from os import PathLike
 from pathlib import Path
 
-from facetrail.footage import open_footage
 from facetrail.refitting.importing import read_corrections
 from facetrail.refitting.steps import make_refit
 from facetrail.result import Result
 from facetrail.settings import Progress, no_progress
 from facetrail.store import ResultFile
 from facetrail.store.file import Snapshot
+from facetrail.store.footage import open_footage
 
 
 def refit(

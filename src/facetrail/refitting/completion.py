@@ -10,13 +10,13 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.edits.state import State
+from facetrail.geometry.crop import CROP_SIZE, face_window
+from facetrail.geometry.markup import GROUPS
+from facetrail.geometry.shape_model import SIMILARITY_COMPONENTS, ShapeModel
 from facetrail.networks.weights import load_weights
-from facetrail.personal.generic_bases import GenericBases
-from facetrail.shape.crop import CROP_SIZE, face_window
-from facetrail.shape.markup import GROUPS
-from facetrail.shape.model import SIMILARITY_COMPONENTS, ShapeModel
+from facetrail.runtime.arrays import Floats
+from facetrail.tracking.personal.generic_bases import GenericBases
 
 _PRIORS = ((0.9, 0.1, 0.2), (0.08, 1.0, 2.5), (0.02, 1.5, 20.0))
 """Each one's chance, and its deviations: of shape, as a share of the model's, and of place, in crop pixels."""

@@ -4,13 +4,13 @@ from contextlib import closing
 
 import numpy as np
 
-from facetrail.faces import Face, FaceStore, Track
-from facetrail.flow import Motion
+from facetrail.geometry.crop import CROP_SIZE, face_window
+from facetrail.geometry.plane import as_complex
 from facetrail.refitting.draft import Draft
 from facetrail.result import Step
 from facetrail.settings import Progress
-from facetrail.shape.crop import CROP_SIZE, face_window
-from facetrail.shape.geometry import as_complex
+from facetrail.tracking.flow import Motion
+from facetrail.tracking.observations import Face, FaceStore, Track
 from facetrail.video.ahead import read_ahead
 from facetrail.video.source import FrameReader
 

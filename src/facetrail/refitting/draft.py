@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.arrays import Floats, Mask
 from facetrail.edits.state import Correction, State
-from facetrail.faces import confidence_of
+from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.refitting.lessons import SLIP, attitudes, taught
 from facetrail.result import Step
-from facetrail.shape.crop import CROP_SIZE, face_window
+from facetrail.runtime.arrays import Floats, Mask
+from facetrail.tracking.observations import confidence_of
 from facetrail.video.frame import grid_to_view
 
 PINNED_ERROR = 0.1  # crop pixels

@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.arrays import Complexes, Floats
-from facetrail.faces import Face, FaceStore, Track
-from facetrail.personal.generic_bases import GenericBases
-from facetrail.personal.landmarks import LandmarkModel
+from facetrail.geometry.crop import CROP_SIZE
+from facetrail.geometry.markup import OPENINGS
+from facetrail.geometry.plane import as_complex, as_points
 from facetrail.result import Step
-from facetrail.shape.crop import CROP_SIZE
-from facetrail.shape.geometry import as_complex, as_points
-from facetrail.shape.markup import OPENINGS
-from facetrail.threads import side_by_side
+from facetrail.runtime.arrays import Complexes, Floats
+from facetrail.runtime.threads import side_by_side
+from facetrail.tracking.observations import Face, FaceStore, Track
+from facetrail.tracking.personal.generic_bases import GenericBases
+from facetrail.tracking.personal.landmarks import LandmarkModel
 
 _NEAR_EXAMPLES, _FAR_EXAMPLES = 24, 8
 _START_SLACK = 3.0

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from facetrail.arrays import Floats
 from facetrail.edits.state import State
-from facetrail.generic.fitter import GenericFitter
+from facetrail.geometry.crop import face_window
 from facetrail.refitting.draft import Draft, Guess, differ
 from facetrail.refitting.missed import follow_face, frames_from
 from facetrail.result import Step
-from facetrail.shape.crop import face_window
+from facetrail.runtime.arrays import Floats
+from facetrail.tracking.first_pass.fitter import GenericFitter
 from facetrail.video.frame import grid_to_view
 from facetrail.video.source import FrameReader
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats, Mask
 from facetrail.edits.kinds import Correct
 from facetrail.edits.state import State
 from facetrail.errors import FormatError, InputError
 from facetrail.formats.readers import read_annotations
-from facetrail.outputs import RESULT_ENDING
+from facetrail.geometry.markup import POINT_COUNT
+from facetrail.geometry.plane import as_complex, as_points, bounding_box, fit_similarity
 from facetrail.refitting.completion import complete_face, mean_face, mean_face_in
-from facetrail.shape.geometry import as_complex, as_points, bounding_box, fit_similarity
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.runtime.arrays import Floats, Mask
 from facetrail.store import ResultFile
+from facetrail.store.outputs import RESULT_ENDING
 
 _FARTHEST = 0.5  # face sizes between the given points and a person's
 _NEARBY_SECONDS = 2.0

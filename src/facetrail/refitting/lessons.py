@@ -7,11 +7,11 @@ correction belongs to that moment, and fades over the frames around it.
 
 import numpy as np
 
-from facetrail.arrays import Complexes, Floats, Integers, Mask
-from facetrail.shape.crop import CROP_SIZE, face_axes
-from facetrail.shape.geometry import as_complex, as_points
-from facetrail.shape.markup import GROUPS, POINT_COUNT, eye_opening, mouth_opening
-from facetrail.temporal import solve_chain
+from facetrail.geometry.crop import CROP_SIZE, face_axes
+from facetrail.geometry.markup import GROUPS, POINT_COUNT, eye_opening, mouth_opening
+from facetrail.geometry.plane import as_complex, as_points
+from facetrail.runtime.arrays import Complexes, Floats, Integers, Mask
+from facetrail.tracking.smoothing import solve_chain
 
 # Expected sizes, in crop pixels, of the parts of an offset.
 _STEADY, _WITH_POSE, _WITH_EXPRESSION, _OF_THE_MOMENT = 6.0, 0.7, 0.7, 0.35

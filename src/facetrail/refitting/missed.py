@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail import flow
-from facetrail.arrays import Floats
-from facetrail.faces import Face
-from facetrail.generic.fitter import GenericFitter
-from facetrail.generic.follower import Follower
-from facetrail.generic.mesh import mesh_window
-from facetrail.pipeline.toolkit import load_toolkit
+from facetrail.geometry.crop import CROP_SIZE, face_window
+from facetrail.geometry.markup import POINT_COUNT
+from facetrail.geometry.plane import as_complex, as_points, bounding_box, box_overlap
+from facetrail.networks.mesh import mesh_window
 from facetrail.refitting.completion import mean_face_in
+from facetrail.runtime.arrays import Floats
 from facetrail.settings import Settings
-from facetrail.shape.crop import CROP_SIZE, face_window
-from facetrail.shape.geometry import as_complex, as_points, bounding_box, box_overlap
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.tracking import flow
+from facetrail.tracking.first_pass.fitter import GenericFitter
+from facetrail.tracking.first_pass.follower import Follower
+from facetrail.tracking.models import load_toolkit
+from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame, grid_to_view, view_to_grid
 from facetrail.video.source import FrameReader
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers, Mask
 from facetrail.edits.state import State, Track
+from facetrail.geometry.shape_model import align_to
 from facetrail.refitting.completion import mean_face
 from facetrail.refitting.lessons import attitudes
-from facetrail.shape.model import align_to
+from facetrail.runtime.arrays import Floats, Integers, Mask
 
 _CANDIDATES = 1000
 _FRAMES_A_LOOK = 25

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Integers
 from facetrail.edits.faces import NO_REFIT, NOTHING, Refit, join_faces
 from facetrail.edits.state import State
-from facetrail.faces import FaceStore
-from facetrail.footage import open_footage
-from facetrail.pipeline.assembly import assemble_person
-from facetrail.pipeline.scratch import scratch_for
-from facetrail.pipeline.toolkit import Toolkit, load_toolkit
 from facetrail.refitting.crops import cut_crops
 from facetrail.refitting.draft import Draft, draft_of
 from facetrail.refitting.fitting import refit_faces
 from facetrail.refitting.growing import grow
 from facetrail.result import Person
+from facetrail.runtime.arrays import Integers
+from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, Settings
-from facetrail.threads import one_thread_each
+from facetrail.store.footage import open_footage
+from facetrail.tracking.assembly import assemble_person
+from facetrail.tracking.models import Toolkit, load_toolkit
+from facetrail.tracking.observations import FaceStore
+from facetrail.tracking.scratch import scratch_for
 
 
 def make_refit(state: State, models: Path | None, progress: Progress) -> Refit:

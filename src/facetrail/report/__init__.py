@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.arrays import Floats
-from facetrail.files import whole_file
-from facetrail.palette import person_colour
+from facetrail.drawing.palette import person_colour
+from facetrail.geometry.markup import eye_opening, mouth_opening
 from facetrail.report.charts import Scale, TimeAxis, line_chart, presence_chart
 from facetrail.result import Person, Result, VideoInfo
-from facetrail.shape.markup import eye_opening, mouth_opening
+from facetrail.runtime.arrays import Floats
+from facetrail.runtime.files import whole_file
+from facetrail.runtime.wording import clock_time, counted, duration
 from facetrail.video.frame import grid_to_view
-from facetrail.wording import clock_time, counted, duration
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _ROWS_AN_AXIS = 15  # so that a screenful of the timeline always shows the time

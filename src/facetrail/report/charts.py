@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers
 from facetrail.result import Person, VideoInfo
-from facetrail.wording import clock_time
+from facetrail.runtime.arrays import Floats, Integers
+from facetrail.runtime.wording import clock_time
 
 _WIDTH, _HEIGHT = 5000, 200  # of a chart's own grid; the page stretches it
 _COLUMN = 8  # grid units; the values within a column are drawn as their range

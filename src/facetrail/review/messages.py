@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from facetrail.edits.kinds import FARTHEST_POINT
-from facetrail.shape.markup import POINT_COUNT
+from facetrail.geometry.markup import POINT_COUNT
 
 Number = Annotated[int, Field(ge=0, lt=1 << 31)]
 Coordinate = Annotated[float, Field(gt=-FARTHEST_POINT, lt=FARTHEST_POINT)]

@@ -6,9 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 import cv2
 import numpy as np
 
-from facetrail.arrays import Floats, Pixels
+from facetrail.geometry.plane import Window, box_centre
 from facetrail.result import VideoInfo
-from facetrail.shape.geometry import Window, box_centre
+from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.video.frame import Frame, grid_to_view
 from facetrail.video.source import FrameReader, Video
 

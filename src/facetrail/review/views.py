@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from facetrail.arrays import Floats, Integers
+from facetrail.drawing.palette import person_colour
 from facetrail.edits.kinds import LONGEST_NAME, Absent, Correct, Delete, Merge, Rename, Split, Uncorrect
 from facetrail.edits.state import State
 from facetrail.exports.options import FORMATS
-from facetrail.palette import person_colour
+from facetrail.geometry.markup import GROUPS, OUTLINES
 from facetrail.refitting.completion import mean_face
 from facetrail.result import Person
 from facetrail.review.workspace import Workspace
-from facetrail.shape.markup import GROUPS, OUTLINES
+from facetrail.runtime.arrays import Floats, Integers
 from facetrail.store.file import Snapshot
 from facetrail.store.log import Action
 

@@ -8,14 +8,14 @@ from facetrail.edits.state import State
 from facetrail.errors import InputError
 from facetrail.exports.api import export
 from facetrail.exports.options import ExportOptions
-from facetrail.footage import open_footage
 from facetrail.refitting import refit_file
 from facetrail.review.jobs import Job, Jobs
 from facetrail.review.pictures import Frames
+from facetrail.runtime.wording import counted
 from facetrail.settings import Progress
 from facetrail.store import ResultFile
 from facetrail.store.file import Snapshot
-from facetrail.wording import counted
+from facetrail.store.footage import open_footage
 
 
 class Workspace:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facetrail.errors import InputError, OutputError, ResultError
-from facetrail.files import whole_file
+from facetrail.runtime.files import whole_file
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"FTRL")

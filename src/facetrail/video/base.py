@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self, TypeVar
 
-from facetrail.arrays import Floats
 from facetrail.errors import InputError
+from facetrail.runtime.arrays import Floats
 from facetrail.video.frame import Frame
 
 Item = TypeVar("Item")

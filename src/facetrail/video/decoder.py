@@ -11,7 +11,7 @@ import av
 from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 
-from facetrail.cores import usable_cores
+from facetrail.runtime.cores import usable_cores
 from facetrail.video.container import DECODER_OPTIONS, open_container, read_packets, video_stream
 
 _PIXELS_FOR_A_THREAD = 400_000  # below this, a second thread costs more than it gives

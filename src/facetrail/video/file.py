@@ -9,8 +9,8 @@ from pathlib import Path
 
 from av.video.frame import VideoFrame
 
-from facetrail.arrays import Floats
 from facetrail.errors import InputError
+from facetrail.runtime.arrays import Floats
 from facetrail.video.base import OVER_THE_LIMIT, FrameReader, Video, fingerprint
 from facetrail.video.decoder import Clock, Decoder
 from facetrail.video.frame import Frame

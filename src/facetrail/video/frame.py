@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facetrail.arrays import Floats, Mask, Pixels
-from facetrail.shape.geometry import Window, bounding_box
+from facetrail.geometry.plane import Window, bounding_box
+from facetrail.runtime.arrays import Floats, Mask, Pixels
 
 _LARGEST_STEP = 1.6  # source pixels for each crop pixel; beyond it, bilinear sampling aliases
 

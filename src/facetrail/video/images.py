@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from facetrail.arrays import Floats, Pixels
 from facetrail.errors import InputError
+from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.video.base import FrameReader, Video, check_size, fingerprint, too_large
 from facetrail.video.frame import Frame
 

@@ -8,7 +8,7 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 
-from facetrail.arrays import Floats, Integers, Pixels
+from facetrail.runtime.arrays import Floats, Integers, Pixels
 from facetrail.video.frame import JPEG_COLOURS, Frame, yuv_to_rgb_matrix
 
 _PLANAR = {f"yuv{jpeg}{chroma}p" for jpeg in ("", "j", "a") for chroma in (410, 411, 420, 422, 440, 444)}

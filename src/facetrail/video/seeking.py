@@ -12,9 +12,9 @@ import av
 from av.format import Flags
 from av.video.frame import VideoFrame
 
-from facetrail.arrays import Floats
-from facetrail.cores import usable_cores
 from facetrail.errors import InputError
+from facetrail.runtime.arrays import Floats
+from facetrail.runtime.cores import usable_cores
 from facetrail.video.base import SAME_TIME, FrameReader
 from facetrail.video.decoder import Clock, Decoder
 from facetrail.video.frame import Frame

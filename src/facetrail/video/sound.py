@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.container import InputContainer, OutputContainer
 
-from facetrail.arrays import Floats
+from facetrail.runtime.arrays import Floats
 from facetrail.video.container import read_packets
 
 _RATE = 48_000

@@ -11,10 +11,10 @@ import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
-from facetrail.arrays import Pixels
-from facetrail.cores import usable_cores
 from facetrail.errors import OutputError
-from facetrail.files import whole_file
+from facetrail.runtime.arrays import Pixels
+from facetrail.runtime.cores import usable_cores
+from facetrail.runtime.files import whole_file
 from facetrail.video.base import Video
 from facetrail.video.container import file_url, open_container
 from facetrail.video.file import VideoFile

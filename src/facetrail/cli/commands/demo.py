@@ -9,7 +9,7 @@ from pathlib import Path
 
 from facetrail.cli.options import add_models_option
 from facetrail.cli.progress import ProgressBar, say
-from facetrail.wording import counted
+from facetrail.runtime.wording import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from facetrail.evaluation.scoring import evaluate
-    from facetrail.outputs import check_output_folder
+    from facetrail.store.outputs import check_output_folder
 
     predictions = arguments.predictions
     if names := arguments.names:

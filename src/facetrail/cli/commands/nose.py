@@ -16,8 +16,8 @@ from facetrail.cli.options import (
 )
 from facetrail.cli.progress import ProgressBar, complain, say, say_damage
 from facetrail.errors import FacetrailError, ModelError
-from facetrail.outputs import OVERLAY_ENDING, check_output_folder
-from facetrail.wording import counted
+from facetrail.runtime.wording import counted
+from facetrail.store.outputs import OVERLAY_ENDING, check_output_folder
 
 if TYPE_CHECKING:
     from facetrail.batch.plan import Entry
@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _follow(entry: "Entry", arguments: argparse.Namespace) -> None:
-    from facetrail.following import follow_nose
+    from facetrail.nose import follow_nose
 
     options = {name: getattr(arguments, name) for name in ("region", "start", "box", "fps", "models")}
     stem = f"{arguments.output / entry.name}.nose"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from facetrail.cli.options import add_models_option, add_result_argument, add_video_option
 from facetrail.cli.progress import ProgressBar, say
-from facetrail.wording import counted
+from facetrail.runtime.wording import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ import argparse
 
 from facetrail.cli.options import add_output_file_option, add_result_argument, output_file
 from facetrail.cli.progress import say
-from facetrail.outputs import REPORT_ENDING
+from facetrail.store.outputs import REPORT_ENDING
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,1 @@
+"""Faces drawn on frames, for the overlay, the report and the editor."""

@@ -1,0 +1,64 @@
+"""The order of the steps, as in Figure 2 of Chrysos et al."""
+
+import json
+import os
+from contextlib import closing
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from facetrail.result import Result
+from facetrail.runtime.threads import one_thread_each
+from facetrail.settings import Progress, Settings, no_progress
+from facetrail.tracking.assembly import assemble_people
+from facetrail.tracking.first_pass.run import run_first_pass
+from facetrail.tracking.gaps.head_tracking import bridge_gap
+from facetrail.tracking.gaps.pointed import follow_pointed, pointed_window
+from facetrail.tracking.gaps.steps import PersonalSteps
+from facetrail.tracking.linking.choice import chosen_id, photo_signature
+from facetrail.tracking.linking.linker import link
+from facetrail.tracking.models import load_toolkit
+from facetrail.tracking.people import Cast
+from facetrail.tracking.scratch import scratch_for
+from facetrail.video.cache import FrameCache
+from facetrail.video.source import open_video
+
+
+def track(
+    path: str | os.PathLike[str], settings: Settings | None = None, progress: Progress = no_progress, **options: Any
+) -> Result:
+    """Track every face in a video, a folder of numbered frames or a photo.
+
+    `options` are fields of `Settings`: `track("talk.mp4", start=60, min_face=40)`.
+    """
+    settings = replace(settings or Settings(), **options)
+    source, toolkit = open_video(path, settings.fps), load_toolkit(settings)
+    wanted = (
+        photo_signature(Path(settings.person), toolkit) if isinstance(settings.person, str | Path) else settings.person
+    )
+    recorded = json.dumps(asdict(settings), default=str)
+
+    installed = Path(__file__).stat().st_mtime_ns  # another release's checkpoint holds other classes
+    with one_thread_each(), scratch_for(f"{source.path} {source.fingerprint} {recorded} {installed}") as scratch:
+        video, tracklets, store, passed = run_first_pass(source, settings, toolkit, scratch, progress)  # Step 1
+        with closing(FrameCache(source.reader(video.timestamps, video.first_frame), passed)) as frames:
+            pointed = [(box.frame, pointed_window(box, video)) for box in settings.boxes]
+            for frame, window in pointed:
+                tracklets.append(follow_pointed(frame, window, tracklets, video, frames, store, toolkit))
+            cast = Cast(link(tracklets, store, video.cuts), pointed)
+
+            steps = PersonalSteps(cast, video, frames, store, toolkit, progress)
+            if settings.runs("detector"):
+                steps.detect()  # Step 2
+            if settings.runs("model"):
+                steps.fit()  # Step 3
+            if settings.runs("update"):
+                steps.update(settings.retrain)  # Step 4
+                heads = [partial(bridge_gap, steps)] if settings.runs("nose") else []  # Silva et al.
+                steps.close_gaps(steps.search_again, *heads)
+
+            tracks = cast.final_tracks(len(video.frames))
+            ids = range(len(tracks)) if wanted is None else [chosen_id(wanted, tracks, store, video.path)]
+            people = assemble_people({number: tracks[number] for number in ids}, store, video, frames, settings.raw)
+    return Result(video, people, json.loads(recorded))

@@ -1,0 +1,40 @@
+"""Linear algebra for use inside compiled functions. Numba's own needs SciPy, which is slow to load."""
+
+import numpy as np
+
+from facetrail.runtime.arrays import Floats
+from facetrail.runtime.compiled import compiled
+
+
+@compiled
+def dot(one: Floats, other: Floats) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(one)):
+        total += one[i] * other[i]
+    return total
+
+
+@compiled
+def add_rows(amounts: Floats, rows: Floats, onto: Floats) -> Floats:
+    """onto + amounts @ rows, as a new array."""
+    total = onto.copy()
+    for k in range(len(rows)):
+        amount, row = amounts[k], rows[k]
+        for i in range(len(total)):
+            total[i] += amount * row[i]
+    return total
+
+
+@compiled
+def solve(system: Floats, count: int) -> Floats:
+    """Solve positive definite float64 equations in `count` unknowns, whose right side is column `count`, in place."""
+    for j in range(count):
+        for k in range(count):
+            if k != j:
+                factor = system[k, j] / system[j, j]
+                for i in range(j, count + 1):
+                    system[k, i] -= factor * system[j, i]
+    answer = np.empty(count)
+    for j in range(count):
+        answer[j] = system[j, count] / system[j, j]
+    return answer

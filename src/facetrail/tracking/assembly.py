@@ -1,0 +1,86 @@
+"""From a person's track to their part of the result."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from facetrail.geometry.crop import box_of_window
+from facetrail.geometry.markup import POINT_COUNT
+from facetrail.geometry.plane import bounding_box
+from facetrail.networks.head import head_pose
+from facetrail.result import Person, VideoInfo
+from facetrail.runtime.threads import Task, side_by_side
+from facetrail.tracking.linking.linker import best_frame
+from facetrail.tracking.observations import NO_SLOT, FaceStore, Track, confidence_of
+from facetrail.tracking.smoothing import solve_over_time
+from facetrail.video.cache import FrameCache
+from facetrail.video.frame import map_boxes, view_to_grid
+
+_PORTRAIT_SIZE, _PORTRAIT_MARGIN = 192, 1.45
+_SURE_ENOUGH = 1.3  # times the least doubt
+
+
+def assemble_people(
+    tracks: dict[int, Track], store: FaceStore, video: VideoInfo, frames: FrameCache, raw: bool
+) -> tuple[Person, ...]:
+    """The people with these ids, and their portraits."""
+    with closing(Task(lambda: _portraits_of(list(tracks.values()), video, frames))) as portraits:
+        people = side_by_side(lambda number: assemble_person(number, tracks[number], store, video, raw), list(tracks))
+        return tuple(replace(person, portrait=jpeg) for person, jpeg in zip(people, portraits.answer(), strict=True))
+
+
+def assemble_person(person_id: int, track: Track, store: FaceStore, video: VideoInfo, raw: bool) -> Person:
+    frames = np.array(sorted(track), np.int32)
+    sightings = [track[frame] for frame in frames.tolist()]
+    slots = np.array([sighting.slot for sighting in sightings])
+    sizes, aspects = (facts[frames - video.first_frame] for facts in (video.sizes, video.pixel_aspects))
+    points = np.full((len(frames), POINT_COUNT, 2), np.nan, np.float32)
+    point_confidence = np.full((len(frames), POINT_COUNT), np.nan, np.float32)
+    pose = np.full((len(frames), 6), np.nan, np.float32)
+
+    fitted = np.flatnonzero(slots != NO_SLOT)
+    follows = (np.diff(frames[fitted], prepend=-2) == 1) & ~np.isin(frames[fitted], video.cuts)
+    for span, solved, errors in solve_over_time(store, slots[fitted], follows & (not raw)):
+        rows = fitted[span]
+        points[rows] = view_to_grid(solved, aspects[rows])
+        inside = ((points[rows] > -0.5) & (points[rows] < sizes[rows, None] - 0.5)).all(-1)
+        point_confidence[rows] = confidence_of(errors) * inside
+        pose[rows] = head_pose(points[rows], sizes[rows], aspects[rows])
+
+    boxes = bounding_box(points)
+    for row in np.flatnonzero(slots == NO_SLOT):
+        boxes[row] = map_boxes(view_to_grid, box_of_window(sightings[row].window), aspects[row])
+    return Person(
+        id=person_id,
+        frames=frames,
+        points=points,
+        point_confidence=point_confidence,
+        confidence=np.nan_to_num(point_confidence.mean(1)),
+        pose=pose,
+        boxes=boxes,
+        steps=np.array([sighting.step for sighting in sightings], np.uint8),
+    )
+
+
+def _portrait_frame(track: Track, video: VideoInfo) -> int:
+    """The best frame; if possible, of those that are about as sure and have the whole head in the picture."""
+    limit = _SURE_ENOUGH * min(seen.doubt for seen in track.values())
+    sure = np.array([frame for frame, seen in track.items() if seen.doubt <= limit])
+    centres, sides = np.array([track[frame].window for frame in sure.tolist()]).T
+    rows = sure - video.first_frame
+    width, height = video.sizes[rows, 0] * video.pixel_aspects[rows], video.sizes[rows, 1]
+    room = np.min([centres.real, centres.imag, width - centres.real, height - centres.imag], 0)
+    return best_frame(track, sure[room > _PORTRAIT_MARGIN * abs(sides) / 2].tolist() or sure.tolist())
+
+
+def _portraits_of(tracks: list[Track], video: VideoInfo, frames: FrameCache) -> list[bytes]:
+    """A JPEG of each person in their best frame."""
+    best = [_portrait_frame(track, video) for track in tracks]
+    portraits = {}
+    for number in np.argsort(best).tolist():
+        window = tracks[number][best[number]].window.scaled(_PORTRAIT_MARGIN)
+        image = frames.get(best[number]).rgb(window, _PORTRAIT_SIZE, black_outside=True)
+        portraits[number] = cv2.imencode(".jpg", image[..., ::-1])[1].tobytes()
+    return [portraits[number] for number in range(len(tracks))]

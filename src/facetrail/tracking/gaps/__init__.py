@@ -1,0 +1,1 @@
+"""Look for each person in the frames in which the first pass missed them."""

@@ -1,0 +1,76 @@
+"""Faces that the user points at: learn a detector from the box alone, and follow the face both ways with it."""
+
+from functools import partial
+
+import numpy as np
+
+from facetrail.errors import InputError
+from facetrail.geometry.crop import CROP_SIZE, face_window, window_of_box
+from facetrail.geometry.plane import Window, box_centre
+from facetrail.result import Step, VideoInfo
+from facetrail.settings import SMALLEST_FACE, UserBox
+from facetrail.tracking.gaps.order import gaps_of, search_gap
+from facetrail.tracking.models import Toolkit
+from facetrail.tracking.observations import FaceStore, Track, head_only
+from facetrail.tracking.personal.detector.mixture import PersonDetector
+from facetrail.tracking.personal.detector.training import train_from_boxes
+from facetrail.tracking.personal.search import DETECTED, scenes_around, search_near
+from facetrail.video.cache import FrameCache
+from facetrail.video.frame import Frame, grid_to_view, map_boxes
+
+_ROUNDS = 2  # the second detector learns from what the first has found
+_EXAMPLES = 8
+
+
+def pointed_window(box: UserBox, video: VideoInfo) -> Window:
+    where = f"{video.path}: the box in frame {box.frame + 1}"
+    if box.frame not in video.frames:
+        raise InputError(f"{where} is outside the tracked frames, {video.frames.start + 1} to {video.frames.stop}")
+    row = box.frame - video.first_frame
+    place = np.array([box.x, box.y, box.width, box.height])
+    if not ((box_centre(place) >= 0) & (box_centre(place) < video.sizes[row])).all():
+        raise InputError(
+            f"{where} has its middle outside the picture, which is {video.sizes[row, 0]}x{video.sizes[row, 1]}"
+        )
+    if not SMALLEST_FACE <= min(box.width, box.height) <= max(box.width, box.height) <= 4 * video.sizes[row].max():
+        raise InputError(f"{where} must be at least {SMALLEST_FACE} pixels a side, and about as large as the face")
+    return window_of_box(map_boxes(grid_to_view, place, video.pixel_aspects[row]))
+
+
+def follow_pointed(
+    first: int,
+    window: Window,
+    others: list[Track],
+    video: VideoInfo,
+    frames: FrameCache,
+    store: FaceStore,
+    toolkit: Toolkit,
+) -> Track:
+    """The tracklet of a face that no other has in frame `first`. It has points only where the networks trust them."""
+    windows, track, mean_shape = {first: window}, Track(), toolkit.bases.shape.mean
+
+    def keep(frame: Frame, found: Window) -> bool:
+        if any(frame.index in other and other[frame.index].window.coincides(found) for other in others):
+            return False
+        fit = toolkit.fitter.fit_near(frame, found.to_frame(mean_shape, CROP_SIZE))
+        if fit and fit.is_sound and fit.face.window.coincides(found):
+            track[frame.index] = store.add(fit.face, Step.DETECTOR)
+        else:
+            track[frame.index] = head_only(found, Step.DETECTOR)
+        windows[frame.index] = found
+        return True
+
+    def look(detector: PersonDetector, index: int, known: int) -> bool:
+        frame = frames.get(index, index - known)
+        hit = search_near(detector, frame, windows[known], abs(index - known))
+        found = face_window(hit.points)
+        return hit.score > DETECTED and 0.5 < abs(found.side / window.side) < 2 and keep(frame, found)
+
+    if not keep(frames.get(first), window):
+        return track
+    for _ in range(_ROUNDS):
+        examples = [(frames.get(index), windows[index]) for index in sorted(windows)[:: len(windows) // _EXAMPLES + 1]]
+        detector = train_from_boxes(examples, mean_shape, scenes_around(examples))
+        for gap in list(gaps_of(track, video)):
+            search_gap(gap, partial(look, detector))
+    return track

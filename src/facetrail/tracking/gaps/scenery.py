@@ -1,0 +1,28 @@
+"""Tell a person from what stood behind them: a search that has lost its face is apt to settle on the scenery."""
+
+import cv2
+
+from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
+from facetrail.geometry.plane import Window
+from facetrail.tracking.observations import Track
+from facetrail.video.cache import FrameCache
+from facetrail.video.frame import Frame
+
+_REACH = 50  # frames
+_SIZE, _SLACK = 24, 6  # pixels; the slack allows for a shaking camera
+_SAME_VIEW = 0.85  # correlation
+
+
+def is_scenery(frame: Frame, window: Window, track: Track, frames: FrameCache) -> bool:
+    """Whether the window shows what it also shows in a nearby frame in which the person is somewhere else."""
+    nearby = (frame.index + way * step for step in range(1, _REACH) for way in (-1, 1))
+    elsewhere = next((index for index in nearby if index in track and _apart(track[index].window, window)), None)
+    if elsewhere is None:
+        return False
+    inner, wider = window.scaled(FACE_WIDTH_IN_SIDES), _SIZE + 2 * _SLACK
+    then = frames.get(elsewhere, elsewhere - frame.index).grey(inner.scaled(wider / _SIZE), wider)
+    return bool(cv2.matchTemplate(then, frame.grey(inner, _SIZE), cv2.TM_CCOEFF_NORMED).max() > _SAME_VIEW)
+
+
+def _apart(one: Window, other: Window) -> bool:
+    return abs(one.centre - other.centre) > 0.6 * (abs(one.side) + abs(other.side))

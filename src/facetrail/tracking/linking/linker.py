@@ -1,0 +1,162 @@
+"""Link tracklets into people, by how their best frames look and by where one ends and the next begins."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from facetrail.networks.identity import SAME_PERSON, combine, signature
+from facetrail.runtime.arrays import Floats
+from facetrail.runtime.threads import side_by_side
+from facetrail.tracking.linking.clothes import dressed_alike, usual_colour
+from facetrail.tracking.observations import FaceStore, Track
+
+_VIEW_EVERY = 12  # frames
+_AS_SURE = 1.15  # times the least doubt
+_VIEWS_COMPARED = 4  # on either side of a suspected change of person
+_CHANGED_PERSON = 0.22
+_SURE_LEVELS = (0.8, 0.65)
+_LONGEST_STEP = 75  # frames across which nearness still says something
+_WELL_SEEN = 0.45  # the length of the summed views of two or three good frames
+_CLOTHES_WORTH = 0.17  # in likeness
+_NEARNESS_WORTH = (0.45, 0.2)  # in likeness: where a look says little, and where both were well seen
+
+
+@dataclass(eq=False)
+class _Group:
+    track: Track
+    views: Floats
+    """(n, dimensions) signatures of its best frames, each as long as that frame is trusted."""
+
+    def __post_init__(self) -> None:
+        self.total = self.views.sum(0)
+        self.clothes = usual_colour([seen.appraisal.clothes for seen in self.track.values()])
+        self.joined: _Group | None = None
+
+    def root(self) -> "_Group":
+        group = self
+        while group.joined:
+            group = group.joined
+        return group
+
+    def absorb(self, other: "_Group") -> bool:
+        """Join unless both are in one frame: two faces there are two people."""
+        if not self.track.keys().isdisjoint(other.track.keys()):
+            return False
+        if len(other.track) > len(self.track):
+            self.track, other.track = other.track, self.track
+        self.track.update(other.track)
+        self.clothes = self.clothes or other.clothes
+        self.total, other.joined = self.total + other.total, self
+        return True
+
+
+def link(tracklets: Sequence[Track], store: FaceStore, cuts: Sequence[int]) -> list[Track]:
+    """The people. When in doubt, a person is left in two parts."""
+    faceless = [track for track in tracklets if track and not any(seen.has_points for seen in track.values())]
+    with_faces = (track for track in tracklets if any(seen.has_points for seen in track.values()))
+    groups = [group for track in with_faces for group in _split_at_changes(track, store)]
+    steps = list(_steps(groups, cuts))
+    for level in (*_SURE_LEVELS, SAME_PERSON):
+        _join_by_look(groups, level)
+        scored = [(_likeness(one.root(), other.root()) + nearness, one, other) for one, other, nearness in steps]
+        for score, one, other in sorted(scored, key=lambda step: -step[0]):
+            if score > level and one.root() is not other.root():
+                one.root().absorb(other.root())
+    _join_by_look(groups, SAME_PERSON)
+    return [group.track for group in groups if not group.joined] + faceless
+
+
+def likeness_to(track: Track, store: FaceStore, wanted: Floats) -> float:
+    """How like a signature a person's best frames are."""
+    frames, views = _views(track, store)
+    return float(combine(views) @ wanted) if frames else 0.0
+
+
+def best_frame(track: Track, frames: Sequence[int]) -> int:
+    """Of the frames with the surest points, the one of the best quality. Quality alone likes an occluder's edges."""
+    limit = _AS_SURE * min(track[frame].doubt for frame in frames)
+    sure = (frame for frame in frames if track[frame].doubt <= limit)
+    return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].doubt, frame))
+
+
+def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:
+    """The best frame of every stretch, and its weighted signature."""
+    stretches = groupby(
+        sorted(frame for frame, seen in track.items() if seen.has_points), lambda frame: frame // _VIEW_EVERY
+    )
+    frames = [best_frame(track, list(stretch)) for _, stretch in stretches]
+    best = [track[frame] for frame in frames]
+    return frames, np.array(
+        side_by_side(lambda seen: signature(*store.face(seen.slot).aligned()) / seen.doubt**2, best)
+    )
+
+
+def _split_at_changes(tracklet: Track, store: FaceStore) -> Iterator[_Group]:
+    """A follower can slide onto a face that passes in front, or outlast a cut between two like shots."""
+    frames, views = _views(tracklet, store)
+    reach = _VIEWS_COMPARED
+    across = np.ones(len(views))
+    for at in range(1, len(views)):
+        sides = views[max(at - reach, 0) : at], views[at : at + reach]
+        if min(np.linalg.norm(side.sum(0)) for side in sides) > _WELL_SEEN:
+            across[at] = combine(sides[0]) @ combine(sides[1])
+    changes = [
+        at
+        for at, alike in enumerate(across)
+        if alike < _CHANGED_PERSON and alike == min(across[max(at - 2, 0) : at + 3])
+    ]
+
+    def jump(frame: int) -> float:
+        pair = [tracklet.get(frame - 1), tracklet.get(frame)]
+        crops = [store.face(seen.slot).crop.astype(int) for seen in pair if seen and seen.has_points]
+        return float(np.abs(crops[0] - crops[1]).mean()) if len(crops) == 2 else np.inf
+
+    starts = [
+        min(tracklet),
+        *(max(range(frames[at - 1] + 1, frames[at] + 1), key=jump) for at in changes),
+        max(tracklet) + 1,
+    ]
+    for (first, stop), part in zip(pairwise(starts), np.split(views, changes), strict=True):
+        yield _Group({frame: tracklet[frame] for frame in range(first, stop) if frame in tracklet}, part)
+
+
+def _steps(groups: list[_Group], cuts: Sequence[int]) -> Iterator[tuple[_Group, _Group, float]]:
+    """Pairs in which one begins soon after and near to where the other ended, and what that is worth in likeness."""
+    starts = sorted(((min(group.track), group) for group in groups), key=lambda start: start[0])
+    first_frames = [first for first, _ in starts]
+    for group in groups:
+        last = max(group.track)
+        for first, later in starts[bisect_right(first_frames, last) : bisect_right(first_frames, last + _LONGEST_STEP)]:
+            if bisect_right(cuts, last) == bisect_right(cuts, first):
+                here, there, gap = group.track[last].window, later.track[first].window, first - last
+                apart = abs(here.centre - there.centre) / abs(here.side) + 2 * abs(np.log(abs(there.side / here.side)))
+                reach = 0.7 + 0.25 * gap**0.5
+                seen = min(np.linalg.norm(group.total), np.linalg.norm(later.total))
+                worth = float(np.interp(seen, (_WELL_SEEN / 2, 2 * _WELL_SEEN), _NEARNESS_WORTH))
+                yield group, later, worth * float(np.exp(-((apart / reach) ** 2))) / (1 + gap / _LONGEST_STEP)
+
+
+def _join_by_look(groups: list[_Group], level: float) -> None:
+    """Give each group, the best seen first, to the likest earlier one. The work is groups times people."""
+    waiting = sorted((group for group in groups if not group.joined), key=lambda group: -np.linalg.norm(group.total))
+    people: list[_Group] = []
+    looks = np.empty((len(waiting), *(waiting[0].total.shape if waiting else ())), np.float32)
+    clothes = np.empty(len(waiting), complex)
+    for group in waiting:
+        alike = looks[: len(people)] @ combine(group.total[None])
+        alike += _CLOTHES_WORTH * dressed_alike(clothes[: len(people)], group.clothes)
+        candidates = np.flatnonzero(alike > level)
+        for index in candidates[np.argsort(-alike[candidates], kind="stable")].tolist():
+            if people[index].absorb(group):
+                break
+        else:
+            index = len(people)
+            people.append(group)
+        looks[index], clothes[index] = combine(people[index].total[None]), people[index].clothes
+
+
+def _likeness(one: _Group, other: _Group) -> float:
+    return float(combine(one.total[None]) @ combine(other.total[None]))

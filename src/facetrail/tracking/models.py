@@ -1,0 +1,54 @@
+"""The generic models, loaded once for each process."""
+
+import zipfile
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from facetrail.errors import ModelError
+from facetrail.geometry.plane import Window
+from facetrail.networks.cache import load_google_networks, models_folder
+from facetrail.networks.mapping import MeshMapping
+from facetrail.networks.weights import load_weights
+from facetrail.runtime.compiled import skip_numbas_blas
+from facetrail.settings import Settings
+from facetrail.tracking.first_pass.fitter import GenericFitter
+from facetrail.tracking.linking.clothes import clothes_colour
+from facetrail.tracking.nose.quality import QualityMeter
+from facetrail.tracking.observations import Appraisal
+from facetrail.tracking.personal.generic_bases import GenericBases
+from facetrail.video.frame import Frame
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    fitter: GenericFitter
+    bases: GenericBases
+    meter: QualityMeter
+
+    def appraise(self, frame: Frame, face: Window) -> Appraisal:
+        return Appraisal(self.meter(frame, face).score, clothes_colour(frame, face))
+
+
+def load_toolkit(settings: Settings) -> Toolkit:
+    toolkit = _shipped(models_folder(settings.models).absolute())
+    return replace(toolkit, bases=_trained(Path(settings.trained))) if settings.trained else toolkit
+
+
+@lru_cache(maxsize=2)
+def _shipped(models: Path) -> Toolkit:
+    skip_numbas_blas()
+    fitter = GenericFitter(load_google_networks(models), MeshMapping(**load_weights("mapping")))
+    return Toolkit(fitter, GenericBases.from_arrays(load_weights("bases")), QualityMeter())
+
+
+def _trained(path: Path) -> GenericBases:
+    try:
+        with np.load(path) as arrays:
+            return GenericBases.from_arrays(arrays)
+    except OSError as error:
+        raise ModelError(f"{path}: cannot be read: {error.strerror or error}") from error
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise ModelError(f"{path}: is not a file that `facetrail train` wrote") from error

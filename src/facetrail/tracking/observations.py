@@ -1,0 +1,148 @@
+"""Faces as they pass between the steps. Their crops and points wait in scratch files; only a summary stays in memory.
+
+Windows and points are in the frame's view (see `Frame`) until the result is assembled.
+"""
+
+import math
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetrail.geometry.crop import CROP_SIZE, face_window, recrop
+from facetrail.geometry.markup import POINT_COUNT
+from facetrail.geometry.plane import Window
+from facetrail.result import Step
+from facetrail.runtime.arrays import Floats, Pixels
+from facetrail.tracking.flow import Motion
+from facetrail.video.frame import Frame
+
+NO_SLOT = -1
+_GOOD_ENOUGH = 4.8  # crop pixels: 8% of the distance between the outer eye corners
+
+
+@dataclass(slots=True)
+class Face:
+    window: Window
+    """Where `crop` was cut: close to the `face_window` of the points, but chosen before they were final."""
+    crop: Pixels
+    points: Floats
+    errors: Floats
+    """(68,) the expected distance of each point from the truth, in crop pixels."""
+
+    @property
+    def doubt(self) -> float:
+        return float(self.errors.sum()) / POINT_COUNT
+
+    def is_in_view(self, frame: Frame) -> bool:
+        """Whether enough of the face is inside the picture for its points to mean something."""
+        return 2 * int(np.count_nonzero(frame.holds(self.points))) >= POINT_COUNT
+
+    def aligned(self) -> tuple[Pixels, Floats]:
+        """The crop that the points define exactly, and the points in it."""
+        window = face_window(self.points)
+        return recrop(self.crop, self.window, window), window.to_crop(self.points, CROP_SIZE)
+
+
+class Appraisal(NamedTuple):
+    """What linking and the portraits need and a grey crop cannot tell. It is taken on some key frames only."""
+
+    quality: float = 0.0
+    """Silva et al.'s score."""
+    clothes: complex = 0j
+    """The colour below the face."""
+
+
+class Sighting(NamedTuple):
+    """What stays in memory of a face."""
+
+    slot: int
+    """Its place in the `FaceStore`, or `NO_SLOT` where only the head was followed."""
+    window: Window
+    doubt: float
+    step: Step
+    appraisal: Appraisal = Appraisal()
+
+    @property
+    def has_points(self) -> bool:
+        return self.slot != NO_SLOT
+
+
+def head_only(window: Window, step: Step) -> Sighting:
+    return Sighting(NO_SLOT, window, math.inf, step)
+
+
+Track = dict[int, Sighting]
+"""One face over time, by frame number: first a tracklet, later all of a person."""
+
+RECORD = np.dtype(
+    [
+        ("window", np.complex128, 2),
+        ("points", np.float32, (POINT_COUNT, 2)),
+        ("errors", np.float32, POINT_COUNT),
+        ("moved_from", np.int64),  # the slot of the previous frame's face, if the motion from it is known
+        ("turn", np.complex128),
+        ("shifts", np.complex64, POINT_COUNT),
+        ("shift_errors", np.float32, POINT_COUNT),
+    ]
+)
+_ROOM = RECORD.itemsize + CROP_SIZE**2
+
+
+class FaceStore:
+    """Faces in numbered slots of a file. It is read, not mapped, so that its pages never count as memory in use."""
+
+    def __init__(self, file: BinaryIO, count: int = 0) -> None:
+        self._file, self._lock, self.count = file, threading.Lock(), count
+        self._revisions: dict[int, int] = {}
+
+    def add(self, face: Face, step: Step, moved_from: int = NO_SLOT, motion: Motion | None = None) -> Sighting:
+        link = (moved_from, *motion) if motion else (NO_SLOT, 1, 0, 0)
+        record = np.array((face.window, face.points, face.errors, *link), RECORD)
+        slot = self._append(record.tobytes() + face.crop.tobytes())
+        return Sighting(slot, face.window, face.doubt, step)
+
+    def revise(self, slot: int, points: Floats, errors: Floats) -> None:
+        """Give a face other points. Nothing is overwritten, so that a resumed run finds Step 1's as they were."""
+        record = self.records([slot])
+        record["points"], record["errors"] = points, errors
+        self._revisions[slot] = self._append(record.tobytes())
+
+    def face(self, slot: int) -> Face:
+        content = self._read(slot, _ROOM)
+        record = (self.records([slot]) if slot in self._revisions else np.frombuffer(content, RECORD, 1))[0]
+        crop = np.frombuffer(content, np.uint8, offset=RECORD.itemsize).reshape(CROP_SIZE, CROP_SIZE)
+        return Face(Window(*record["window"].tolist()), crop, record["points"], record["errors"])
+
+    def records(self, slots: Iterable[int]) -> NDArray[np.void]:
+        """Everything but the crops, as an array of `RECORD`."""
+        return np.frombuffer(
+            bytearray().join(self._read(self._revisions.get(slot, slot), RECORD.itemsize) for slot in slots), RECORD
+        )
+
+    def _read(self, slot: int, length: int) -> bytearray:
+        with self._lock:
+            self._file.seek(slot * _ROOM)
+            return bytearray(self._file.read(length))
+
+    def _append(self, content: bytes) -> int:
+        with self._lock:
+            self._file.seek(self.count * _ROOM)
+            self._file.write(content)
+            self.count += 1
+            return self.count - 1
+
+
+def confidence_of(errors: Floats) -> Floats:
+    """From expected errors in crop pixels to confidences from 0 to 1."""
+    return np.asarray(1 - np.exp(-((_GOOD_ENOUGH / errors) ** 1.5) * 0.86))
+
+
+def runs_of(track: Track) -> list[Track]:
+    """The track's stretches of consecutive frames, in order."""
+    runs = groupby(enumerate(sorted(track)), lambda item: item[1] - item[0])
+    return [{frame: track[frame] for _, frame in run} for _, run in runs]

@@ -1,0 +1,103 @@
+"""The people of one video while the steps work on them."""
+
+import cmath
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
+from facetrail.geometry.plane import Window
+from facetrail.settings import SMALLEST_FACE
+from facetrail.tracking.observations import Track
+from facetrail.tracking.personal.detector.mixture import PersonDetector
+from facetrail.tracking.personal.detector.training import Scene
+from facetrail.tracking.personal.learning import PersonalModel
+
+_CONVINCING_DOUBT = 2.8  # crop pixels
+_CONVINCING_FRAMES = 3.0
+_FRAMES_FOR_ONE = 500  # the shorter a video, the fewer frames a person can be asked for; a photo has just one
+_ESTABLISHED = 12.0
+_ON_A_FACE = 0.4  # sides of its window from its middle
+_CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9  # in log size and radians of roll
+
+
+@dataclass(eq=False)
+class Member:
+    track: Track
+    detector: PersonDetector | None = None
+    scenes: Sequence[Scene] = ()
+    """The background that the detector was trained against."""
+    model: PersonalModel | None = None
+
+    def __post_init__(self) -> None:
+        self.established = self.evidence() >= _ESTABLISHED
+        """Seen well enough to learn from. The others may be fragments of these, and give way to them."""
+        self._anchors = sorted(self.track)
+        self._anchor_sides = [self.track[frame].window.side for frame in self._anchors]
+
+    def could_be(self, frame: int, window: Window) -> bool:
+        """Whether the size and roll are in reach of the nearest frames of Step 1.
+
+        Unchecked, a search can shrink onto a speck.
+        """
+        at = bisect_left(self._anchors, frame)
+        near = slice(max(at - 1, 0), at + 1)
+        return abs(window.side) * FACE_WIDTH_IN_SIDES >= SMALLEST_FACE and any(
+            abs(cmath.log(window.side / side)) < min(_CHANGE + _CHANGE_A_FRAME * abs(frame - anchor), _MOST_CHANGE)
+            for anchor, side in zip(self._anchors[near], self._anchor_sides[near], strict=True)
+        )
+
+    def evidence(self) -> float:
+        """About the number of frames that surely show a face."""
+        return sum(math.exp(-((seen.doubt / _CONVINCING_DOUBT) ** 4)) for seen in self.track.values())
+
+
+class Cast:
+    def __init__(self, tracks: list[Track], pointed: list[tuple[int, Window]]) -> None:
+        """`pointed` are the frames and windows at which the user says that there is a face."""
+        self.members = sorted(
+            (Member(track) for track in tracks), key=lambda member: (-len(member.track), min(member.track))
+        )
+        for member in (member for place in pointed for member in self._at(*place)):
+            member.established = True
+
+    @property
+    def established(self) -> list[Member]:
+        return [member for member in self.members if member.established]
+
+    def claim(self, frame: int, window: Window) -> bool:
+        """Whether a newly found face is free. If only a fragment has it, the fragment loses it."""
+        rivals = self._at(frame, window)
+        if any(member.established for member in rivals):
+            return False
+        for member in rivals:
+            del member.track[frame]
+        return True
+
+    def is_behind(self, frame: int, window: Window, doubt: float) -> bool:
+        """Whether a surer face overlaps this one."""
+        others = (member.track[frame] for member in self.members if frame in member.track)
+        return any(
+            seen.doubt < doubt and abs(seen.window.centre - window.centre) < 0.7 * abs(seen.window.side)
+            for seen in others
+        )
+
+    def is_taken(self, frame: int, window: Window) -> bool:
+        """Whether the middle of the window is on a face that somebody has landmarks on."""
+        others = (member.track[frame] for member in self.established if frame in member.track)
+        return any(
+            seen.has_points and abs(seen.window.centre - window.centre) < _ON_A_FACE * abs(seen.window.side)
+            for seen in others
+        )
+
+    def final_tracks(self, frame_count: int) -> list[Track]:
+        """The people of whom there is evidence enough, the longest on screen first."""
+        needed = min(_CONVINCING_FRAMES, frame_count / _FRAMES_FOR_ONE)
+        tracks = [member.track for member in self.members if member.established or member.evidence() >= needed]
+        return sorted(tracks, key=lambda track: (-len(track), min(track)))
+
+    def _at(self, frame: int, window: Window) -> list[Member]:
+        return [
+            member for member in self.members if frame in member.track and member.track[frame].window.coincides(window)
+        ]

@@ -1,0 +1,89 @@
+"""Train a person's detector on what the video shows, and look for them with it."""
+
+import cmath
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from facetrail.geometry.crop import face_window
+from facetrail.geometry.plane import Window
+from facetrail.runtime.arrays import Floats, Pixels
+from facetrail.tracking.observations import FaceStore, Track
+from facetrail.tracking.personal.detector.mixture import Hit, PersonDetector, View
+from facetrail.tracking.personal.detector.training import Scene, train_from_shapes
+from facetrail.tracking.personal.learning import learnable_frames, spread
+from facetrail.video.frame import Frame
+
+DETECTED = 0.0
+"""The score above which a hit is taken for the person before there is a landmark model to check it."""
+
+_EXAMPLES, _STRANGERS, _SCENES = 32, 24, 32
+_SCENE_SIDES, _CLOSE_SIDES = 3.0, 1.5
+_LEVEL = 2 ** (1 / 5)  # five pyramid levels an octave
+_ROLL = cmath.exp(0.3j)
+_CERTAIN = 0.5
+_WIDEST = 12.0  # faces across the frame; a smaller face is too costly to search for everywhere
+
+
+def train_detector(track: Track, others: list[Track], scenes: Sequence[Scene], store: FaceStore) -> PersonDetector:
+    strangers: list[Pixels] = []
+    for other in others[:_STRANGERS]:
+        strangers += [
+            crop
+            for crop, _ in examples_of(other, learnable_frames(other), max(_STRANGERS // len(others) // 2, 1), store)
+        ]
+    return train_from_shapes(examples_of(track, learnable_frames(track), _EXAMPLES, store), scenes, strangers)
+
+
+def examples_of(track: Track, frames: list[int], count: int, store: FaceStore) -> list[tuple[Pixels, Floats]]:
+    return [store.face(track[frame].slot).aligned() for frame in spread(frames, track, count)]
+
+
+def scenes_around(sightings: list[tuple[Frame, Window]]) -> list[Scene]:
+    """Half of them around the face, where a search will look first, and half anywhere."""
+    random, scenes = np.random.default_rng(0), []
+    for number in range(_SCENES):
+        frame, person = sightings[number % len(sightings)]
+        anywhere = complex(random.uniform(0, frame.width), random.uniform(0, frame.height))
+        nearby = person.centre + person.side * complex(*random.normal(0, 0.7, 2))
+        side = person.side * cmath.exp(complex(random.uniform(-1.2, 0.3), random.normal(0, 0.3)))
+        scenes.append(
+            Scene(View.around(frame, Window(nearby if 2 * number < _SCENES else anywhere, side), _SCENE_SIDES), person)
+        )
+    return scenes
+
+
+def search_near(detector: PersonDetector, frame: Frame, expected: Window, distance: int) -> Hit:
+    """Around where the person should be, `distance` frames from a sighting: the longer ago, the wider.
+
+    The place is found first; other scales and rolls are tried only there, which costs a fraction.
+    """
+    sizes = (1,) if distance < 8 else (1, _LEVEL**2, _LEVEL**-2)
+    rough = detector.search(frame, map(expected.scaled, sizes), min(2.75 + 0.25 * distance, 4), _CERTAIN)
+    return rough if rough.score >= _CERTAIN else _closer(detector, frame, rough)
+
+
+def _closer(detector: PersonDetector, frame: Frame, rough: Hit) -> Hit:
+    changes = (_LEVEL, 1 / _LEVEL, _ROLL, 1 / _ROLL)
+    close = detector.search(frame, map(face_window(rough.points).scaled, changes), _CLOSE_SIDES, _CERTAIN)
+    return max(rough, close, key=lambda hit: hit.score)
+
+
+def search_everywhere(detector: PersonDetector, frame: Frame, track: Track) -> Hit | None:
+    """The whole frame, coarsely, at the sizes and the roll that the person shows elsewhere; then closely."""
+    hits = [
+        detector.search(frame, [face], max(frame.width, frame.height) / abs(face.side), math.inf)
+        for face in _usual_windows(frame, track)
+    ]
+    best = max(hits, key=lambda hit: hit.score, default=None)
+    return best and _closer(detector, frame, best)
+
+
+def _usual_windows(frame: Frame, track: Track) -> Iterator[Window]:
+    sides = np.array([seen.window.side for seen in list(track.values())[:: len(track) // 200 + 1]])
+    smallest, largest = np.quantile(abs(sides), [0.1, 0.9]).tolist()
+    size, heading = largest * _LEVEL, cmath.exp(1j * cmath.phase((sides / abs(sides)).sum()))
+    while size >= max(smallest / _LEVEL**2, max(frame.width, frame.height) / _WIDEST):
+        yield Window(complex(frame.width, frame.height) / 2, size * heading)
+        size /= _LEVEL**2

@@ -1,0 +1,85 @@
+import errno
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import facetrail
+from facetrail.errors import InputError, OutputError
+from facetrail.result import ROW_ARRAYS
+from facetrail.tracking.first_pass import run as first_pass
+from facetrail.tracking.observations import FaceStore
+from facetrail.tracking.scratch import scratch_for, scratch_root
+
+
+@pytest.fixture(autouse=True)
+def own_scratch(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACETRAIL_SCRATCH", str(tmp_path))
+
+
+def folders():
+    return [path for path in scratch_root().iterdir() if path.is_dir()]
+
+
+@pytest.mark.parametrize("stop", [5, 25])
+def test_an_interrupted_video_resumes_with_the_same_result(duo_clip, monkeypatch, stop):
+    whole, counts = facetrail.track(duo_clip.path), []
+
+    def interrupt(stage, done, total):
+        if done == stop:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(first_pass, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        facetrail.track(duo_clip.path, progress=interrupt)
+    resumed = facetrail.track(duo_clip.path, progress=lambda stage, done, total: counts.append(done))
+    assert counts[0] == stop + 1
+    np.testing.assert_array_equal(resumed.video.timestamps, whole.video.timestamps)
+    for one, other in zip(resumed.people, whole.people, strict=True):
+        for name in ROW_ARRAYS:
+            np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
+    assert folders() == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_scratch_is_private_and_two_runs_of_one_job_keep_apart():
+    with scratch_for("job") as one, scratch_for("job") as other:
+        assert one.folder != other.folder
+        assert not any(path.stat().st_mode & 0o077 for path in (scratch_root(), one.folder, one.folder / "faces"))
+    assert folders() == []
+
+
+def test_a_later_run_clears_what_a_crash_left():
+    def crash(job, checkpoint):
+        code = f"from facetrail.tracking.scratch import *\nwith scratch_for({job!r}) as s: {checkpoint}; os._exit(9)"
+        assert subprocess.run([sys.executable, "-c", code]).returncode == 9
+
+    crash("long", "s.save(7)")
+    (resumable,) = folders()
+    crash("short", "pass")
+    assert len(folders()) == 2
+    with scratch_for("another"):
+        pass
+    assert folders() == [resumable]
+    os.utime(resumable / "checkpoint", (0, 0))
+    with scratch_for("another"):
+        pass
+    assert folders() == []
+
+
+def test_a_full_disk_is_named_and_leaves_nothing(solo_clip, monkeypatch):
+    def full(self, content):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(FaceStore, "_append", full)
+    with pytest.raises(OutputError, match=r"scratch files: No space.*FACETRAIL_SCRATCH"):
+        facetrail.track(solo_clip.path)
+    assert folders() == []
+
+
+def test_too_many_faces_are_refused(duo_clip, monkeypatch):
+    monkeypatch.setattr("facetrail.tracking.first_pass.tracker.MOST_FACES", 1)
+    with pytest.raises(InputError, match="more than 1 faces"):
+        facetrail.track(duo_clip.path)
