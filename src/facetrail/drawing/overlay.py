@@ -9,13 +9,13 @@ import numpy as np
 
 from facetrail.drawing.marks import draw_axes, draw_box, draw_label, draw_landmarks
 from facetrail.drawing.palette import person_colour
+from facetrail.drawing.redraw import Painter, redraw
 from facetrail.formats.rows import Rows, row_blocks
 from facetrail.networks.head import pose_axes
 from facetrail.result import Result
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.settings import Progress, no_progress
 from facetrail.store.footage import open_footage
-from facetrail.video.redraw import Painter, redraw
 
 
 def render(

@@ -46,7 +46,7 @@ class NoseTrail:
 
     def write_overlay(self, path: str | os.PathLike[str], progress: Progress = no_progress) -> None:
         """The video with the box drawn on it, as H.264 with the sound kept."""
-        from facetrail.video.redraw import redraw  # a photo need not wait for FFmpeg to load
+        from facetrail.drawing.redraw import redraw  # a photo need not wait for FFmpeg to load
 
         def paint(box: Floats, image: Pixels) -> None:
             if np.isfinite(box).all():
