@@ -4,7 +4,6 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facetrail.video import cache
 from facetrail.video.cache import FrameCache
 from facetrail.video.source import FrameReader
 
@@ -32,7 +31,7 @@ visits = st.lists(st.tuples(st.integers(0, 99), st.sampled_from([-1, 1])), max_s
 @given(st.lists(st.tuples(st.lists(st.integers(-20, 120), min_size=1), visits), max_size=6), st.integers(1, 400))
 def test_the_right_frame_comes_whatever_was_expected_and_however_small_the_cache(items, room):
     reader, got = CountingReader(100), []
-    with patch.object(cache, "_MOST_BYTES", room):
+    with patch("facetrail.video.cache._MOST_BYTES", room):
         cache = FrameCache(reader, passed([reader.frame(99)]))
         cache.for_each(items, lambda item: item[0], lambda item: got.extend(cache.get(*at).index for at in item[1]))
     assert got == [index for _, wanted in sorted(items, key=lambda item: max(item[0])) for index, _ in wanted]
@@ -56,7 +55,7 @@ def test_a_short_video_is_not_decoded_again():
 @given(visits, st.integers(1, 400))
 def test_a_walk_gets_the_right_frames_however_small_the_cache(starts, room):
     reader = CountingReader(100)
-    with patch.object(cache, "_MOST_BYTES", room):
+    with patch("facetrail.video.cache._MOST_BYTES", room):
         cache = FrameCache(reader, passed([reader.frame(99)]))
         for start, way in starts:
             walk = range(100)[start::way][:30]
