@@ -4,7 +4,7 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facetrail.video.cache import FrameCache
+from facetrail.video.cache import FrameCache, PassedFrames
 from facetrail.video.source import FrameReader
 
 
@@ -19,7 +19,7 @@ class CountingReader(FrameReader):
 
 
 def passed(frames):
-    held = cache.PassedFrames()
+    held = PassedFrames()
     for frame in frames:
         held.add(frame)
     return held
