@@ -8,18 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from facetrail.networks.manifest import release
 from facetrail.result import Result
 from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, Settings, no_progress
 from facetrail.tracking.assembly import assemble_people
 from facetrail.tracking.first_pass.run import run_first_pass
-from facetrail.tracking.gaps.head_tracking import bridge_gap
+from facetrail.tracking.gaps.head_tracking import track_head
 from facetrail.tracking.gaps.pointed import follow_pointed, pointed_window
 from facetrail.tracking.gaps.steps import PersonalSteps
 from facetrail.tracking.linking.choice import chosen_id, photo_signature
 from facetrail.tracking.linking.linker import link
-from facetrail.tracking.models import load_toolkit
-from facetrail.tracking.people import Cast
+from facetrail.tracking.models import load_models
+from facetrail.tracking.people import People
 from facetrail.tracking.scratch import scratch_for
 from facetrail.video.cache import FrameCache
 from facetrail.video.source import open_video
@@ -33,32 +34,31 @@ def track(
     `options` are fields of `Settings`: `track("talk.mp4", start=60, min_face=40)`.
     """
     settings = replace(settings or Settings(), **options)
-    source, toolkit = open_video(path, settings.fps), load_toolkit(settings)
+    source, models = open_video(path, settings.fps), load_models(settings)
     wanted = (
-        photo_signature(Path(settings.person), toolkit) if isinstance(settings.person, str | Path) else settings.person
+        photo_signature(Path(settings.person), models) if isinstance(settings.person, str | Path) else settings.person
     )
     recorded = json.dumps(asdict(settings), default=str)
 
-    installed = Path(__file__).stat().st_mtime_ns  # another release's checkpoint holds other classes
-    with one_thread_each(), scratch_for(f"{source.path} {source.fingerprint} {recorded} {installed}") as scratch:
-        video, tracklets, store, passed = run_first_pass(source, settings, toolkit, scratch, progress)  # Step 1
+    with one_thread_each(), scratch_for(f"{source.path} {source.fingerprint} {recorded} {release()}") as scratch:
+        video, tracklets, store, passed = run_first_pass(source, settings, models, scratch, progress)  # Step 1
         with closing(FrameCache(source.reader(video.timestamps, video.first_frame), passed)) as frames:
             pointed = [(box.frame, pointed_window(box, video)) for box in settings.boxes]
             for frame, window in pointed:
-                tracklets.append(follow_pointed(frame, window, tracklets, video, frames, store, toolkit))
-            cast = Cast(link(tracklets, store, video.cuts), pointed)
+                tracklets.append(follow_pointed(frame, window, tracklets, video, frames, store, models))
+            people = People(link(tracklets, store, video.cuts), pointed)
 
-            steps = PersonalSteps(cast, video, frames, store, toolkit, progress)
+            steps = PersonalSteps(people, video, frames, store, models, progress)
             if settings.runs("detector"):
                 steps.detect()  # Step 2
             if settings.runs("model"):
                 steps.fit()  # Step 3
             if settings.runs("update"):
                 steps.update(settings.retrain)  # Step 4
-                heads = [partial(bridge_gap, steps)] if settings.runs("nose") else []  # Silva et al.
+                heads = [partial(track_head, steps)] if settings.runs("nose") else []  # Silva et al.
                 steps.close_gaps(steps.search_again, *heads)
 
-            tracks = cast.final_tracks(len(video.frames))
+            tracks = people.final_tracks(len(video.frames))
             ids = range(len(tracks)) if wanted is None else [chosen_id(wanted, tracks, store, video.path)]
-            people = assemble_people({number: tracks[number] for number in ids}, store, video, frames, settings.raw)
-    return Result(video, people, json.loads(recorded))
+            found = assemble_people({number: tracks[number] for number in ids}, store, video, frames, settings.raw)
+    return Result(video, found, json.loads(recorded))

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from facetrail.batch import State, Watcher, processes, track_files
-from facetrail.batch.job import Job, run_job
-from facetrail.batch.plan import Entry, make_plan
+from facetrail.batch.job import BatchJob, run_job
+from facetrail.batch.plan import PlannedInput, make_plan
 from facetrail.settings import Settings
 from facetrail.store import load_result
 from tests.batch.summaries import states_in, summary_of
@@ -48,7 +48,7 @@ def test_only_the_same_content_and_settings_are_skipped(tmp_path, tree):
     entry = make_plan([tree], out).entries[0]
 
     def state(overlay=False, resume=True, **options):
-        return run_job(Job(entry, out, Settings(**options), overlay, resume)).state
+        return run_job(BatchJob(entry, out, Settings(**options), overlay, resume)).state
 
     assert [state(), state(), state(models=tmp_path)] == [State.TRACKED, State.SKIPPED, State.SKIPPED]
     assert [state(resume=False), state(raw=True), state(raw=True), state()] == [
@@ -145,14 +145,14 @@ def test_old_drafts_are_cleared_and_recent_ones_kept(tmp_path):
 def test_the_workers_fill_the_cores_and_no_more(tmp_path, monkeypatch, cores, name, count, workers):
     monkeypatch.setattr(processes, "usable_cores", lambda: cores)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1 << 40))
-    assert processes.default_workers([Entry(tmp_path / name, tmp_path, 1)] * count) == workers
+    assert processes.default_workers([PlannedInput(tmp_path / name, tmp_path, 1)] * count) == workers
 
 
 @pytest.mark.parametrize(("gigabytes", "workers"), [(0.3, 1), (6.5, 6)])
 def test_the_workers_fit_in_the_free_memory(tmp_path, monkeypatch, gigabytes, workers):
     monkeypatch.setattr(processes, "usable_cores", lambda: 16)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=gigabytes * 2**30))
-    assert processes.default_workers([Entry(tmp_path / "a.mp4", tmp_path, 1)] * 40) == workers
+    assert processes.default_workers([PlannedInput(tmp_path / "a.mp4", tmp_path, 1)] * 40) == workers
 
 
 def test_somebody_elses_summary_is_never_replaced(tmp_path, tree, command):

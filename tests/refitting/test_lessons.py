@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from facetrail.edits.faces import join_faces
 from facetrail.edits.kinds import Absent, Correct
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.geometry.plane import as_complex, as_points
 from facetrail.refitting.completion import complete_face, mean_face
 from facetrail.refitting.lessons import taught
@@ -59,7 +59,7 @@ def test_a_slip_of_the_tracker_teaches_nothing(rows):
 
 
 def state_of(*people):
-    return State(result(*people), join_faces(people))
+    return EditState(result(*people), join_faces(people))
 
 
 def completed(moves):

@@ -8,21 +8,21 @@ import numpy as np
 from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.result import Step
 from facetrail.settings import Settings
-from facetrail.tracking.models import load_toolkit
+from facetrail.tracking.models import load_models
 from facetrail.tracking.observations import Face, FaceStore
 from facetrail.video.frame import Frame
 from tests.support.clips import SIZE, film_of, hopper
 
 
 def generic_bases():
-    return load_toolkit(Settings()).bases
+    return load_models(Settings()).bases
 
 
 @cache
 def landmarks(portrait):
     """The 68 points in the portrait's own pixels. Model-labelled."""
     return (
-        load_toolkit(Settings()).fitter.fit_new(Frame.from_rgb(portrait.image), portrait.face.scaled(1.45)).face.points
+        load_models(Settings()).fitter.fit_new(Frame.from_rgb(portrait.image), portrait.face.scaled(1.45)).face.points
     )
 
 

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from facetrail.batch.cluster import run_on_cluster
-from facetrail.batch.job import Job, Outcome, State, run_job
-from facetrail.batch.plan import Entry, Plan, make_plan
+from facetrail.batch.job import BatchJob, Outcome, State, run_job
+from facetrail.batch.plan import Plan, PlannedInput, make_plan
 from facetrail.batch.processes import default_workers, run_in_processes
 from facetrail.batch.summary import SUMMARY_BEGINNING, write_summary
 from facetrail.errors import InputError
@@ -18,7 +18,7 @@ from facetrail.settings import Settings
 from facetrail.store.outputs import SUMMARY_NAME, check_is_ours, check_output_folder, clear_abandoned_drafts
 from facetrail.video.names import absolute
 
-__all__ = ["Entry", "Outcome", "Plan", "State", "Watcher", "track_files"]
+__all__ = ["Outcome", "Plan", "PlannedInput", "State", "Watcher", "track_files"]
 
 _SUMMARY_SECONDS = 10
 _DEFAULTS = Settings()
@@ -30,7 +30,7 @@ class Watcher:
     def planned(self, plan: Plan) -> None:
         """Before any work."""
 
-    def progressed(self, entry: Entry, stage: str, done: int, total: int | None) -> None:
+    def progressed(self, entry: PlannedInput, stage: str, done: int, total: int | None) -> None:
         """As `Progress`, for one input. A cluster does not report this."""
 
     def finished(self, outcome: Outcome) -> None:
@@ -67,7 +67,7 @@ def track_files(
     watcher.planned(plan)
 
     settings, resume = _with_absolute_paths(settings), plan.is_collection if resume is None else resume
-    work = [Job(entry, output, settings, overlay, resume) for entry in plan.entries]
+    work = [BatchJob(entry, output, settings, overlay, resume) for entry in plan.entries]
     workers = min(jobs or default_workers(plan.entries), len(work))
     if scheduler is not None:
         arriving = run_on_cluster(_longest_first(work), scheduler)
@@ -99,7 +99,7 @@ def _collect(plan: Plan, arriving: Generator[Outcome, None, None], watcher: Watc
     return list(outcomes.values())
 
 
-def _longest_first(work: Sequence[Job]) -> list[Job]:
+def _longest_first(work: Sequence[BatchJob]) -> list[BatchJob]:
     """So that the run does not end with one worker on a long video and the others idle."""
     return sorted(work, key=lambda job: -job.entry.size)
 

@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Generator, Sequence
 
-from facetrail.batch.job import Job, Outcome, run_job
+from facetrail.batch.job import BatchJob, Outcome, run_job
 from facetrail.errors import FacetrailError, InputError
 from facetrail.runtime.cores import limit_cores
 from facetrail.store.outputs import SUMMARY_NAME
@@ -12,7 +12,7 @@ from facetrail.store.outputs import SUMMARY_NAME
 _ONE_AT_A_TIME = threading.Lock()  # a worker's threads stand for its cores, and one video gets them all
 
 
-def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, None]:
+def run_on_cluster(jobs: Sequence[BatchJob], address: str) -> Generator[Outcome, None, None]:
     """The outcomes as they come. Dask gives the video of a worker that dies to another."""
     try:
         import distributed
@@ -49,7 +49,7 @@ def _in_one_line(error: BaseException, address: str) -> FacetrailError:
     return InputError(f"{address}: the cluster cannot run this version of facetrail ({cause})")
 
 
-def _run_on_worker(job: Job) -> Outcome:
+def _run_on_worker(job: BatchJob) -> Outcome:
     from distributed import get_worker
 
     if not (job.output / SUMMARY_NAME).exists():

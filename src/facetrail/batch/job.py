@@ -8,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from facetrail.batch.plan import Entry
+from facetrail.batch.plan import PlannedInput
 from facetrail.errors import FacetrailError, ModelError, OutputError
 from facetrail.formats.openface import check_csv_replaceable, write_csv
 from facetrail.result import Result
@@ -31,7 +31,7 @@ class State(StrEnum):
 
 @dataclass(frozen=True)
 class Outcome:
-    entry: Entry
+    entry: PlannedInput
     state: State
     message: str = ""
     """Why it failed, or where the video is damaged."""
@@ -44,8 +44,8 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Job:
-    entry: Entry
+class BatchJob:
+    entry: PlannedInput
     output: Path
     settings: Settings
     overlay: bool
@@ -58,7 +58,7 @@ class Job:
         return Outcome(self.entry, State.FAILED, f"{self.entry.source}: {cause}")
 
 
-def run_job(job: Job, progress: Progress = no_progress) -> Outcome:
+def run_job(job: BatchJob, progress: Progress = no_progress) -> Outcome:
     """Whatever goes wrong with this one video becomes its outcome. Missing networks would fail them all, and raise."""
     began = time.perf_counter()
     try:
@@ -78,7 +78,7 @@ def run_job(job: Job, progress: Progress = no_progress) -> Outcome:
     return Outcome(job.entry, state, video.damage, len(result.people), len(video.frames), result.coverage, seconds)
 
 
-def _track_and_write(job: Job, progress: Progress) -> tuple[State, Result]:
+def _track_and_write(job: BatchJob, progress: Progress) -> tuple[State, Result]:
     video = open_video(job.entry.source, job.settings.fps)
     stored, table, overlay = job.path(RESULT_ENDING), job.path(CSV_ENDING), job.path(OVERLAY_ENDING)
     if job.resume and _is_finished(stored, video.fingerprint, job.settings):

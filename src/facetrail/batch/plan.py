@@ -12,7 +12,7 @@ from facetrail.store.outputs import CSV_ENDING, OVERLAY_ENDING, SUMMARY_NAME
 from facetrail.video.names import absolute, images_in, is_hidden, is_video, natural_order
 
 
-class Entry(NamedTuple):
+class PlannedInput(NamedTuple):
     source: Path
     """The absolute path of a video, a photo or a folder of frames."""
     name: Path
@@ -30,7 +30,7 @@ class Folder(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    entries: tuple[Entry, ...]
+    entries: tuple[PlannedInput, ...]
     folders: tuple[Folder, ...]
     """What each folder among the inputs was taken for."""
     is_collection: bool
@@ -48,13 +48,15 @@ def make_plan(
     for path in dict.fromkeys(map(absolute, inputs)):
         try:
             if not os.path.isdir(path):  # noqa: PTH112 - never raises; a bad file is reported in its turn
-                entries.append(Entry(path, Path(path.stem), _size(path)))
+                entries.append(PlannedInput(path, Path(path.stem), _size(path)))
             elif videos := sorted(_videos_below(path, output), key=natural_order):
                 folders.append(Folder(path, True, len(videos)))
-                entries += [Entry(video, video.relative_to(path).with_suffix(""), _size(video)) for video in videos]
+                entries += [
+                    PlannedInput(video, video.relative_to(path).with_suffix(""), _size(video)) for video in videos
+                ]
             elif frames := images_in(path):
                 folders.append(Folder(path, False, len(frames)))
-                entries.append(Entry(path, Path(path.name), len(frames) * _size(frames[0])))
+                entries.append(PlannedInput(path, Path(path.name), len(frames) * _size(frames[0])))
             else:
                 raise InputError(f"{path}: there are no videos below this folder, and no pictures right inside it")
         except OSError as error:

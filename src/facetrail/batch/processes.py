@@ -10,14 +10,14 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
-from facetrail.batch.job import Job, Outcome, run_job
-from facetrail.batch.plan import Entry
+from facetrail.batch.job import BatchJob, Outcome, run_job
+from facetrail.batch.plan import PlannedInput
 from facetrail.errors import FacetrailError
 from facetrail.runtime.cores import limit_cores, usable_cores
 from facetrail.settings import Progress
 from facetrail.video.names import is_image
 
-EntryProgress = Callable[[Entry, str, int, int | None], None]
+EntryProgress = Callable[[PlannedInput, str, int, int | None], None]
 
 _PHOTOS_A_WORKER = 100  # fewer do not repay the start of a process
 _BYTES_A_WORKER = 1 << 30
@@ -25,7 +25,7 @@ _PROGRESS_SECONDS = 0.2
 _GRACE_SECONDS = 5
 
 
-def default_workers(entries: Sequence[Entry]) -> int:
+def default_workers(entries: Sequence[PlannedInput]) -> int:
     """As many as fill the cores and fit in memory. A video can use two cores, but two videos get more out of them."""
     wanted = len(entries) // _PHOTOS_A_WORKER if all(is_image(entry.source) for entry in entries) else len(entries)
     if wanted < 2:
@@ -35,7 +35,7 @@ def default_workers(entries: Sequence[Entry]) -> int:
     return max(min(usable_cores(), wanted, int(psutil.virtual_memory().available) // _BYTES_A_WORKER), 1)
 
 
-def run_in_processes(jobs: Sequence[Job], count: int, progress: EntryProgress) -> Generator[Outcome, None, None]:
+def run_in_processes(jobs: Sequence[BatchJob], count: int, progress: EntryProgress) -> Generator[Outcome, None, None]:
     """The outcomes as they come. Closing the generator stops the workers."""
     waiting, workers = deque(jobs), dict[Connection, _Worker]()
     try:
@@ -77,7 +77,7 @@ class _Worker:
         self.process.start()
         far_end.close()
 
-    def give(self, job: Job) -> None:
+    def give(self, job: BatchJob) -> None:
         self.job = job
         with suppress(OSError):  # a dead worker shows when its pipe is read
             self.pipe.send(job)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from facetrail.batch import Entry, Outcome, Plan, State, Watcher
+from facetrail.batch import Outcome, Plan, PlannedInput, State, Watcher
 from facetrail.cli.progress import ProgressBar, complain, open_bar, say, say_damage
 from facetrail.runtime.wording import counted, duration
 from facetrail.store.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, SUMMARY_NAME
@@ -23,7 +23,7 @@ class Console(Watcher):
         self._began = time.perf_counter()
         self._stages = ProgressBar()
         self._overall: Any = None
-        self._credit: dict[Entry, tuple[str, float]] = {}
+        self._credit: dict[PlannedInput, tuple[str, float]] = {}
         self._done = self._count = 0
         self._has_summary = False
 
@@ -48,7 +48,7 @@ class Console(Watcher):
             total = sum(map(_weight, plan.entries))
             self._overall = open_bar(f"0 of {self._count} done", total, bar_format=_OVERALL, miniters=0)
 
-    def progressed(self, entry: Entry, stage: str, done: int, total: int | None) -> None:
+    def progressed(self, entry: PlannedInput, stage: str, done: int, total: int | None) -> None:
         if self._overall is None:
             self._stages(stage, done, total)
             return
@@ -96,5 +96,5 @@ class Console(Watcher):
             say(f"Summary:  {output / SUMMARY_NAME}")
 
 
-def _weight(entry: Entry) -> int:
+def _weight(entry: PlannedInput) -> int:
     return max(entry.size, 1)

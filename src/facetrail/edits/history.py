@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 
 from facetrail.edits.kinds import SAME_FACE, Absent, Correct, Delete, Edit, Merge, Rename, Uncorrect
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.errors import InputError
 from facetrail.geometry.plane import bounding_box, box_overlap
 from facetrail.runtime.arrays import Floats, Integers, Mask
@@ -23,7 +23,7 @@ _LONGEST_LAPSE = 10  # frames without an anchor, within one stretch on screen
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class LogEntry:
     key: int
     """Never given twice in one file."""
     edit: Edit
@@ -37,20 +37,20 @@ class Entry:
     def edits(self) -> tuple[Edit, ...]:
         return (self.edit,) if self.carried is None else self.carried
 
-    def apply(self, state: State) -> None:
+    def apply(self, state: EditState) -> None:
         for edit in self.edits:
             _apply(edit, state, self.key)
 
 
-def enter(edit: Edit, state: State, key: int) -> Entry:
+def enter(edit: Edit, state: EditState, key: int) -> LogEntry:
     """Check a new edit and apply it."""
     edit.check(state)
-    entry = Entry(key, edit, tuple(_anchors(edit, getattr(edit, role), state) for role in edit.roles))
+    entry = LogEntry(key, edit, tuple(_anchors(edit, getattr(edit, role), state) for role in edit.roles))
     entry.apply(state)
     return entry
 
 
-def carry(entries: Iterable[Entry], state: State) -> Iterator[Entry]:
+def carry(entries: Iterable[LogEntry], state: EditState) -> Iterator[LogEntry]:
     """Find each entry's people in a new tracking, and apply it there."""
     for entry in entries:
         carried = []
@@ -64,13 +64,13 @@ def carry(entries: Iterable[Entry], state: State) -> Iterator[Entry]:
         yield replace(entry, carried=tuple(carried))
 
 
-def _apply(edit: Edit, state: State, key: int) -> None:
+def _apply(edit: Edit, state: EditState, key: int) -> None:
     edit.apply(state, key)
     if not isinstance(edit, Rename):
         state.signature = key  # keys rise, and history is one line, so the last key names all before it
 
 
-def _anchors(edit: Edit, person: int, state: State) -> Floats:
+def _anchors(edit: Edit, person: int, state: EditState) -> Floats:
     if person not in state.tracks:
         return np.zeros((0, 5))
     frames = state.tracks[person].frames
@@ -91,7 +91,7 @@ def _nearest(frames: Integers, frame: int) -> Integers:
     return around[np.argsort(abs(around - frame))[:_ANCHORS_OF_A_FRAME]]
 
 
-def _matches(anchors: Floats, state: State, least_share: float = 0.5) -> list[int]:
+def _matches(anchors: Floats, state: EditState, least_share: float = 0.5) -> list[int]:
     """The people who are mostly where the anchors are, the one with the most such frames first."""
     frames, votes = anchors[:, 0].astype(np.int64), {}
     for person in state.ids:
@@ -102,7 +102,7 @@ def _matches(anchors: Floats, state: State, least_share: float = 0.5) -> list[in
     return sorted(votes, key=lambda person: -votes[person])
 
 
-def _candidates(entry: Entry, state: State) -> list[Edit]:
+def _candidates(entry: LogEntry, state: EditState) -> list[Edit]:
     edit, anchors = entry.edit, entry.anchors[0]
     if isinstance(edit, Correct):
         return [replace(edit, person=person) for person in _owner(edit, anchors, state)]
@@ -115,7 +115,7 @@ def _candidates(entry: Entry, state: State) -> list[Edit]:
     return [replace(edit, person=person) for person in people]
 
 
-def _removal(edit: Delete | Absent, anchors: Floats, state: State) -> list[Edit]:
+def _removal(edit: Delete | Absent, anchors: Floats, state: EditState) -> list[Edit]:
     """The person may now be joined with somebody who was to stay. Then only the stretches that were removed go."""
     track, stretches = state.tracks[edit.person], _stretches(anchors[:, 0].astype(np.int64))
     span = range(edit.start, edit.stop) if isinstance(edit, Absent) else state.tracked.video.frames
@@ -138,7 +138,7 @@ def _stretches(frames: Integers) -> Integers:
     return np.array([(run[0] + 1 - stride, run[-1] + stride) for run in runs])
 
 
-def _owner(edit: Correct, anchors: Floats, state: State) -> list[int]:
+def _owner(edit: Correct, anchors: Floats, state: EditState) -> list[int]:
     """The person to whom a correction now belongs; none if they were left out."""
     known = _matches(anchors, state, least_share=0.25)
     places = np.r_[bounding_box(edit.points)[None], anchors[anchors[:, 0] == edit.frame, 1:]]

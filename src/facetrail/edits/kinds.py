@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from facetrail.edits.state import Correction, State, Track
+from facetrail.edits.state import Correction, EditedTrack, EditState
 from facetrail.errors import InputError
 from facetrail.geometry.markup import POINT_COUNT
 from facetrail.geometry.plane import box_overlap
@@ -33,7 +33,7 @@ class Edit(ABC):
             if isinstance(value, float | np.number) and float(value).is_integer():
                 object.__setattr__(self, name, int(value))
 
-    def check(self, state: State) -> None:
+    def check(self, state: EditState) -> None:
         self.check_form(state.tracked.video.frames)
         self._check_sense(state)
 
@@ -44,11 +44,11 @@ class Edit(ABC):
             if part.type is int and not (isinstance(value, int) and value in EVERY_FRAME):
                 raise InputError(f"an edit's {part.name} must be a whole number from 0")
 
-    def _check_sense(self, state: State) -> None:
+    def _check_sense(self, state: EditState) -> None:
         state.track(self.person)
 
     @abstractmethod
-    def apply(self, state: State, key: int) -> None: ...
+    def apply(self, state: EditState, key: int) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +79,11 @@ class Correct(Edit):
         if not all(isinstance(point, int) and 0 <= point < POINT_COUNT for point in (*self.pinned, *self.hidden)):
             raise InputError(f"points are numbered from 0 to {POINT_COUNT - 1}")
 
-    def _check_sense(self, state: State) -> None:
+    def _check_sense(self, state: EditState) -> None:
         if self.person != state.next_id:
             state.track(self.person)
 
-    def apply(self, state: State, key: int) -> None:
+    def apply(self, state: EditState, key: int) -> None:
         track = state.tracks[self.person]
         track.corrections[self.frame] = Correction(key, self.points, *self._masks)
         if followed := state.followed_from(key, self.frame):
@@ -103,11 +103,11 @@ class Uncorrect(Edit):
 
     frame: int
 
-    def _check_sense(self, state: State) -> None:
+    def _check_sense(self, state: EditState) -> None:
         if self.frame not in state.track(self.person).corrections:
             raise InputError(f"frame {self.frame + 1} has no correction for person {self.person}")
 
-    def apply(self, state: State, key: int) -> None:
+    def apply(self, state: EditState, key: int) -> None:
         state.tracks[self.person].corrections.pop(self.frame, None)
 
 
@@ -123,15 +123,15 @@ class Absent(Edit):
         if self.start >= self.stop:
             raise InputError("the range has no frames")
 
-    def apply(self, state: State, key: int) -> None:
+    def apply(self, state: EditState, key: int) -> None:
         state.tracks[self.person].cut(range(self.start, self.stop))
         state.tracks[self.person].absent.append(range(self.start, self.stop))
 
 
 @dataclass(frozen=True, eq=False)
 class Delete(Edit):
-    def apply(self, state: State, key: int) -> None:
-        state.tracks[self.person] = Track()
+    def apply(self, state: EditState, key: int) -> None:
+        state.tracks[self.person] = EditedTrack()
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,12 +143,12 @@ class Rename(Edit):
         if not isinstance(self.name, str):
             raise InputError("a name must be text")
 
-    def _check_sense(self, state: State) -> None:
+    def _check_sense(self, state: EditState) -> None:
         state.track(self.person)
         if len(self.name) > LONGEST_NAME or not self.name.replace("\u200c", "").replace("\u200d", "").isprintable():
             raise InputError(f"a name is one line of at most {LONGEST_NAME} characters")
 
-    def apply(self, state: State, key: int) -> None:
+    def apply(self, state: EditState, key: int) -> None:
         state.tracks[self.person].name = self.name
 
 
@@ -158,12 +158,12 @@ class Split(Edit):
 
     frame: int
 
-    def _check_sense(self, state: State) -> None:
+    def _check_sense(self, state: EditState) -> None:
         frames = state.track(self.person).frames
         if not frames[0] < self.frame <= frames[-1]:
             raise InputError(f"person {self.person} needs faces both before frame {self.frame + 1} and from it on")
 
-    def apply(self, state: State, key: int) -> None:
+    def apply(self, state: EditState, key: int) -> None:
         later = state.tracks[self.person].cut(EVERY_FRAME[self.frame :])
         state.tracks[state.next_id] = later
 
@@ -176,7 +176,7 @@ class Merge(Edit):
 
     roles = ("person", "into")
 
-    def _check_sense(self, state: State) -> None:
+    def _check_sense(self, state: EditState) -> None:
         source, target = state.track(self.person), state.track(self.into)
         if source is target:
             raise InputError("a person cannot be merged into themselves")
@@ -189,9 +189,9 @@ class Merge(Edit):
                 f" from frame {min(clashes) + 1}; mark one of them absent there first"
             )
 
-    def apply(self, state: State, key: int) -> None:
+    def apply(self, state: EditState, key: int) -> None:
         source, target = state.tracks[self.person], state.tracks[self.into]
-        state.tracks[self.person] = Track()
+        state.tracks[self.person] = EditedTrack()
         target.add(source.found, source.rows)
         target.corrections |= source.corrections
         target.absent += source.absent

@@ -29,7 +29,7 @@ class Correction(NamedTuple):
 
 
 @dataclass
-class Track:
+class EditedTrack:
     """One person."""
 
     found: Integers = field(default_factory=lambda: np.arange(0))
@@ -63,26 +63,26 @@ class Track:
         self.found, first = np.unique(np.r_[self.found, frames], return_index=True)
         self.rows = np.r_[self.rows, rows][first]
 
-    def cut(self, span: range) -> "Track":
+    def cut(self, span: range) -> "EditedTrack":
         """Remove the faces of these frames, and return them."""
         inside = (self.found >= span.start) & (self.found < span.stop)
         corrections = {frame: self.corrections.pop(frame) for frame in list(self.corrections) if frame in span}
-        removed = Track(self.found[inside], self.rows[inside], corrections, list(self.absent))
+        removed = EditedTrack(self.found[inside], self.rows[inside], corrections, list(self.absent))
         self.found, self.rows = self.found[~inside], self.rows[~inside]
         return removed
 
 
-class State:
+class EditState:
     def __init__(self, tracked: Result, faces: Person, refit: Refit = NO_REFIT) -> None:
         """`faces` holds the rows of all of `tracked`'s people, end to end."""
         self.tracked, self.refit, self._faces = tracked, refit, faces
-        self.tracks: defaultdict[int, Track] = defaultdict(Track)
+        self.tracks: defaultdict[int, EditedTrack] = defaultdict(EditedTrack)
         self.signature = 0
         """Changes with every edit that a refit could learn from."""
         start = 0
         for person in tracked.people:
             rows = np.arange(start, start + len(person.frames))
-            self.tracks[person.id] = Track(person.frames, rows, name=person.name, portrait=person.portrait)
+            self.tracks[person.id] = EditedTrack(person.frames, rows, name=person.name, portrait=person.portrait)
             start += len(rows)
         self._refitted = np.full(start, NOTHING)
         self._refitted[refit.replaces[refit.replaces != NOTHING]] = np.flatnonzero(refit.replaces != NOTHING)
@@ -103,8 +103,8 @@ class State:
         """Whether a refit has anything to learn, or to unlearn."""
         return len(self.refit.seeds) > 0 or any(track.corrections for track in self.tracks.values())
 
-    def track(self, person: int) -> Track:
-        if not self.tracks.get(person, Track()).has_faces:
+    def track(self, person: int) -> EditedTrack:
+        if not self.tracks.get(person, EditedTrack()).has_faces:
             raise InputError(f"there is no person {person}; the ids are: {', '.join(map(str, self.ids)) or 'none'}")
         return self.tracks[person]
 
@@ -121,7 +121,7 @@ class State:
 
     def person(self, person: int, frames: Integers | None = None) -> Person:
         """The person's faces as they stand; only those in these rising `frames`, if given."""
-        track = self.tracks.get(person, Track())
+        track = self.tracks.get(person, EditedTrack())
         frames = track.frames if frames is None else frames
         rows = track.rows_at(frames)
         is_corrected = np.array([frame in track.corrections for frame in frames.tolist()], bool)

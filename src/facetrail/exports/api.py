@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from facetrail.exports.job import Job
+from facetrail.exports.job import ExportJob
 from facetrail.exports.options import ExportOptions
 from facetrail.formats.openface import build_dataframe
 from facetrail.result import Result
@@ -26,10 +26,10 @@ def export(
 
     They are named after the result file, or else after the video. `options` are the fields of `ExportOptions`.
     """
-    return Job.open(result, ExportOptions(format, **options), progress).write(Path(folder))
+    return ExportJob.open(result, ExportOptions(format, **options), progress).write(Path(folder))
 
 
 def to_dataframe(result: Result | str | PathLike[str], **options: Any) -> "pandas.DataFrame":
     """The rows and columns of the CSV, unrounded. It needs pandas, and takes the options of `export` for a CSV."""
-    job = Job.open(result, ExportOptions("csv", **options), no_progress)
+    job = ExportJob.open(result, ExportOptions("csv", **options), no_progress)
     return build_dataframe(job.result, job.extras())

@@ -42,14 +42,14 @@ LEAST_BYTES_A_FACE = {
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class ExportJob:
     result: Result
     name: str
     options: ExportOptions
     progress: Progress
 
     @classmethod
-    def open(cls, source: Result | str | PathLike[str], options: ExportOptions, progress: Progress) -> "Job":
+    def open(cls, source: Result | str | PathLike[str], options: ExportOptions, progress: Progress) -> "ExportJob":
         if isinstance(source, Result):
             result, name = source, source.video.path.name if source.video.file_names else source.video.path.stem
         else:

@@ -15,11 +15,10 @@ from pypi_simple import PYPI_SIMPLE_ENDPOINT, NoSuchProjectError, PyPISimple, tq
 
 from facetrail.errors import ModelError
 from facetrail.networks.cache import GoogleNetworks
+from facetrail.networks.manifest import GOOGLE_WEIGHTS, WHEEL_NAME, WHEEL_SHA256
 from facetrail.networks.tflite import extract
 from facetrail.runtime.files import whole_file
 
-WHEEL_NAME = "mediapipe-0.10.21-cp311-cp311-manylinux_2_28_x86_64.whl"
-WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
 _TIMEOUT_SECONDS = 60
 
 
@@ -58,8 +57,7 @@ def _unpack(wheel: Path) -> GoogleNetworks:
     if hashlib.sha256(wheel.read_bytes()).hexdigest() != WHEEL_SHA256:
         raise ModelError(f"{wheel}: its SHA-256 hash is not that of Google's release")
     with zipfile.ZipFile(wheel) as files:
-        detector = files.read("mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite")
-        mesh = files.read("mediapipe/modules/face_landmark/face_landmark_with_attention.tflite")
+        detector, mesh = files.read(GOOGLE_WEIGHTS["blazeface"]), files.read(GOOGLE_WEIGHTS["face_mesh"])
     windows = [f"transform_tensor_bilinear_v2{suffix}" for suffix in ("", "_1", "_2")]
     refined = ["conv_lips", "conv_left_eye", "conv_right_eye", "conv_left_iris", "conv_right_iris"]
     return GoogleNetworks(

@@ -15,8 +15,8 @@ from facetrail.nose.survey import Survey
 from facetrail.nose.trail import NoseTrail
 from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, Settings, UserBox, no_progress
-from facetrail.tracking.models import load_toolkit
-from facetrail.tracking.nose.follow import Follower
+from facetrail.tracking.models import load_models
+from facetrail.tracking.nose.follow import NoseFollower
 from facetrail.tracking.nose.surroundings import fill_from_surroundings
 from facetrail.tracking.nose.tracker import SMALLEST_TARGET
 from facetrail.video.ahead import read_ahead
@@ -59,7 +59,7 @@ def follow_nose(
     else:
         clues = clues_for_person(people, region, best_first=start == "best")
     with one_thread_each(), closing(FrameCache(video.reader(timestamps, 0), survey.passed)) as frames:
-        follower = Follower(frames.along, len(timestamps), clues, survey.cuts)
+        follower = NoseFollower(frames.along, len(timestamps), clues, survey.cuts)
         follower.follow(progress)
         if clues.is_nose:
             fill_from_surroundings(follower)
@@ -70,7 +70,7 @@ def follow_nose(
 def _survey(video: Video, settings: Settings, box: UserBox | None, progress: Progress) -> Survey:
     if box and not (np.isfinite(box[1:]).all() and min(box.width, box.height) >= SMALLEST_TARGET):
         raise InputError(f"{video.path}: the box must be at least {SMALLEST_TARGET} pixels wide and high")
-    survey = Survey(load_toolkit(settings), video.expected_frames, [box.frame] if box else [])
+    survey = Survey(load_models(settings), video.expected_frames, [box.frame] if box else [])
     with one_thread_each(), closing(read_ahead(video.frames())) as frames:
         for frame in frames:
             if box and box.frame == frame.index:

@@ -12,7 +12,7 @@ from facetrail.networks.detector import default_min_face, tile_levels
 from facetrail.networks.identity import signature
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking.first_pass.shots import ShotWatcher
-from facetrail.tracking.models import Toolkit
+from facetrail.tracking.models import GenericModels
 from facetrail.tracking.nose.quality import Quality
 from facetrail.video.cache import PassedFrames
 from facetrail.video.frame import Frame
@@ -49,12 +49,12 @@ class Chain:
 class Survey:
     """Give it each frame in turn. It also looks at the frames in `wanted`."""
 
-    def __init__(self, toolkit: Toolkit, expected_frames: int | None, wanted: Iterable[int] = ()) -> None:
+    def __init__(self, models: GenericModels, expected_frames: int | None, wanted: Iterable[int] = ()) -> None:
         self.chains: list[Chain] = []
         self.cuts: list[int] = []
         self.timestamps, self.pixel_aspects = array("d"), array("f")
         self.passed = PassedFrames(expected_frames)
-        self._toolkit, self._shots, self._wanted = toolkit, ShotWatcher(), set(wanted)
+        self._models, self._shots, self._wanted = models, ShotWatcher(), set(wanted)
         self._recent: list[Chain] = []
         self._looked_at = 0
 
@@ -78,7 +78,7 @@ class Survey:
         windows = self._detect(frame, tiles)
         chains = [self._chain_for(window, windows) for window in windows]
         for chain, window in zip(chains, windows, strict=True):
-            chain.glimpses.append(Glimpse(frame.index, window, self._toolkit.meter(frame, window)))
+            chain.glimpses.append(Glimpse(frame.index, window, self._models.meter(frame, window)))
             self._sign(chain, frame)
         self._recent += [chain for chain in chains if len(chain.glimpses) == 1]
         self.chains += [chain for chain in chains if len(chain.glimpses) == 1]
@@ -89,7 +89,7 @@ class Survey:
         windows: list[Window] = []
 
         def search(tiles: list[Window]) -> None:
-            for hit in self._toolkit.fitter.detector.search(frame, tiles, _LEAST_SCORE, default_min_face(frame)):
+            for hit in self._models.fitter.detector.search(frame, tiles, _LEAST_SCORE, default_min_face(frame)):
                 if not any(map(hit.window.coincides, windows)):
                     windows.append(hit.window)
 
@@ -116,9 +116,9 @@ class Survey:
     def _sign(self, chain: Chain, frame: Frame) -> None:
         _, window, quality = chain.glimpses[-1]
         if quality.nose is not None and quality.score > _BETTER * chain.signed_quality:
-            fit = self._toolkit.fitter.fit_new(frame, window)
+            fit = self._models.fitter.fit_new(frame, window)
             if fit:
-                chain.signatures.append(signature(*fit.face.aligned()) / fit.face.doubt**2)
+                chain.signatures.append(signature(*fit.face.aligned()) / fit.face.expected_error**2)
                 chain.signed_quality = quality.score
 
 

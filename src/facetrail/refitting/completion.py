@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.geometry.markup import GROUPS
 from facetrail.geometry.shape_model import SIMILARITY_COMPONENTS, ShapeModel
@@ -34,7 +34,7 @@ def mean_face_in(box: Floats) -> Floats:
     return np.asarray(box[:2] + (mean_face() - mean_face().min(0)) / np.ptp(mean_face(), axis=0) * box[2:], np.float32)
 
 
-def complete_face(state: State, person: int, start: Floats, given: Floats) -> Floats:
+def complete_face(state: EditState, person: int, start: Floats, given: Floats) -> Floats:
     """`given` is (68, 2) with NaN for the points to place, and `start` is where they all were before."""
     known = np.isfinite(given[:, 0])
     if known.all() or not known.any() or np.ptp(start, axis=0).min() < 1:
@@ -55,7 +55,7 @@ def complete_face(state: State, person: int, start: Floats, given: Floats) -> Fl
 
 
 @lru_cache(maxsize=1)  # a drag asks many times a second
-def _variation(state: State, person: int) -> Floats:
+def _variation(state: EditState, person: int) -> Floats:
     """The (136, 136) covariance of the person's shapes, and of faces in general."""
     frames = state.tracks[person].frames if person in state.tracks else np.arange(0)
     faces, model = state.person(person, frames[:: len(frames) // _SAMPLES + 1]), _generic_model()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.edits.state import Correction, State
+from facetrail.edits.state import Correction, EditState
 from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.refitting.lessons import SLIP, attitudes, taught
 from facetrail.result import Step
@@ -38,7 +38,7 @@ class Draft:
     """For each face that was followed from a correction, the key of that correction."""
 
 
-def draft_of(state: State, person: int) -> Draft:
+def draft_of(state: EditState, person: int) -> Draft:
     """The person's tracked faces, moved as the corrections teach, and the corrected faces."""
     video, faces = state.tracked.video, state.uncorrected(person, state.tracks[person].found)
     faces = faces.take(faces.has_points)

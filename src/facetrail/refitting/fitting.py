@@ -25,7 +25,7 @@ from facetrail.tracking.personal.landmarks import LandmarkModel
 _NEAR_EXAMPLES, _FAR_EXAMPLES = 24, 8
 _START_SLACK = 3.0
 _LEFT_AFTER_LESSONS = 0.5  # of a tracked point's error
-_EXACT_LIKENESS, _EXACT_ERROR, _ERROR_BY_UNLIKENESS = 0.97, 0.25, 6.0  # errors in crop pixels
+_EXACT_CORRELATION, _EXACT_ERROR, _ERROR_BY_MISMATCH = 0.97, 0.25, 6.0  # errors in crop pixels
 _KEY_STRIDE, _BLOCK = 6, 128
 _CALM = 0.35  # crop pixels by which two key frames' moves may differ, for those between to be interpolated
 _SURE, _UNSURE = 1.25, 1.75  # times the person's usual doubt
@@ -40,18 +40,18 @@ class _Change(NamedTuple):
 @dataclass(frozen=True)
 class _Fitter:
     model: LandmarkModel
-    usual_doubt: float
+    usual_error: float
 
     def change(self, face: Face) -> _Change:
-        start, doubt = face.window.to_crop(face.points, CROP_SIZE), face.doubt / self.usual_doubt
-        start_errors = face.errors * max(doubt, 1) ** 2
+        start, expected_error = face.window.to_crop(face.points, CROP_SIZE), face.expected_error / self.usual_error
+        start_errors = face.errors * max(expected_error, 1) ** 2
         fit = self.model.fit(face.crop, start, _START_SLACK * start_errors)
-        unlikeness = np.maximum(_EXACT_LIKENESS - (fit.part_likeness + fit.likeness) / 2, 0)
-        errors = _EXACT_ERROR + _ERROR_BY_UNLIKENESS * unlikeness
+        mismatch = np.maximum(_EXACT_CORRELATION - (fit.part_correlations + fit.correlation) / 2, 0)
+        errors = _EXACT_ERROR + _ERROR_BY_MISMATCH * mismatch
         share = 1 / (1 + (errors / (_LEFT_AFTER_LESSONS * start_errors)) ** 2)
         moves = share * as_complex(fit.points - start)
         # A few examples show neither a blink nor all of speech, so a well-tracked face keeps its openings.
-        kept = np.clip((_UNSURE - doubt) / (_UNSURE - _SURE), 0, 1)
+        kept = np.clip((_UNSURE - expected_error) / (_UNSURE - _SURE), 0, 1)
         for staying, moving, _, moving_side in OPENINGS:
             moves[moving_side] -= 1j * kept * (moves[moving] - moves[staying]).imag.mean()
         return _Change(moves, errors * np.sqrt(share))
@@ -66,14 +66,14 @@ def refit_faces(track: Track, store: FaceStore, generic: GenericBases) -> Iterat
     others = np.array([frame for frame, seen in track.items() if seen.step != Step.CORRECTED])
     if not len(others):
         return
-    usual_doubt = float(np.quantile([track[frame].doubt for frame in others], 0.2))
+    usual_error = float(np.quantile([track[frame].expected_error for frame in others], 0.2))
     groups = np.array_split(corrected, (len(corrected) - 1) // _NEAR_EXAMPLES + 1)
     borders = np.searchsorted(others, [(earlier[-1] + later[0]) / 2 for earlier, later in pairwise(groups)])
     for group, stretch in zip(groups, np.split(others, borders), strict=True):
         if len(stretch):
             frames = sorted({*group.tolist(), *corrected[:: len(corrected) // _FAR_EXAMPLES + 1]})
             model = LandmarkModel.learn([store.face(track[frame].slot).aligned() for frame in frames], generic)
-            work = partial(_refit_block, track=track, store=store, fitter=_Fitter(model, usual_doubt))
+            work = partial(_refit_block, track=track, store=store, fitter=_Fitter(model, usual_error))
             blocks = [block.tolist() for block in np.array_split(stretch, (len(stretch) - 1) // _BLOCK + 1)]
             for start in range(0, len(blocks), 2):
                 yield sum(side_by_side(work, blocks[start : start + 2]))

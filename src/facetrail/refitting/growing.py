@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.geometry.crop import face_window
 from facetrail.refitting.draft import Draft, Guess, differ
 from facetrail.refitting.missed import follow_face, frames_from
@@ -14,7 +14,7 @@ from facetrail.video.source import FrameReader
 
 
 def grow(
-    drafts: dict[int, Draft], person: int, seed: int, state: State, reader: FrameReader, fitter: GenericFitter
+    drafts: dict[int, Draft], person: int, seed: int, state: EditState, reader: FrameReader, fitter: GenericFitter
 ) -> None:
     """Follow the face both ways from the corrected frame `seed`, for as long as that adds something."""
     draft = drafts[person]
@@ -35,7 +35,7 @@ def grow(
             draft.followed[frame] = draft.corrections[seed].key
 
 
-def _barrier(draft: Draft, state: State, seed: int, direction: int) -> int:
+def _barrier(draft: Draft, state: EditState, seed: int, direction: int) -> int:
     """The nearest frame that cannot be reached: beyond a cut or the video, marked absent, or corrected itself."""
     video = state.tracked.video
     absent = [span for span in state.tracks[draft.person].absent if seed not in span]  # a later correction overrules
@@ -46,7 +46,7 @@ def _barrier(draft: Draft, state: State, seed: int, direction: int) -> int:
     return max(frame for frame in (*(start - 1 for start in starts), *draft.corrections) if frame < seed)
 
 
-def _is_taken(points: Floats, frame: int, person: int, state: State, drafts: dict[int, Draft]) -> bool:
+def _is_taken(points: Floats, frame: int, person: int, state: EditState, drafts: dict[int, Draft]) -> bool:
     """Whether someone else has this very face."""
     video = state.tracked.video
     for other in set(state.ids) - {person}:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from facetrail.edits.kinds import Correct
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.errors import FormatError, InputError
 from facetrail.formats.readers import read_annotations
 from facetrail.geometry.markup import POINT_COUNT
@@ -21,7 +21,7 @@ _FARTHEST = 0.5  # face sizes between the given points and a person's
 _NEARBY_SECONDS = 2.0
 
 
-def read_corrections(path: Path, state: State) -> list[Correct]:
+def read_corrections(path: Path, state: EditState) -> list[Correct]:
     """The edits that bring in what `path` holds, without those that are stored already. They are applied to `state`."""
     marked, frames = list(_marked_faces(path)), state.tracked.video.frames
     if not marked:
@@ -58,7 +58,7 @@ def _marked_faces(path: Path) -> Iterator[tuple[int, Floats, Mask]]:
             yield int(annotations.frames[row]), annotations.points[row], np.zeros(POINT_COUNT, bool)
 
 
-def _owner(state: State, people: list[int], frame: int, given: Floats) -> tuple[int, Floats] | None:
+def _owner(state: EditState, people: list[int], frame: int, given: Floats) -> tuple[int, Floats] | None:
     """The person who is at these points, and their points. Failing that, one who was there a moment ago, or will be."""
     known, options = np.isfinite(given[:, 0]), []
     for person in people:
@@ -83,7 +83,7 @@ def _mean_face_at(given: Floats, path: Path, frame: int) -> Floats:
     return as_points(turn * as_complex(mean_face()) + shift)
 
 
-def _as_edit(state: State, start: Correct, given: Floats, hidden: Mask) -> Correct | None:
+def _as_edit(state: EditState, start: Correct, given: Floats, hidden: Mask) -> Correct | None:
     """Points that were pinned in that frame before, and are not given now, stay."""
     known = np.isfinite(given[:, 0])
     if start.person in state.tracks and (old := state.tracks[start.person].corrections.get(start.frame)):

@@ -14,8 +14,8 @@ from facetrail.runtime.arrays import Floats
 from facetrail.settings import Settings
 from facetrail.tracking import flow
 from facetrail.tracking.first_pass.fitter import GenericFitter
-from facetrail.tracking.first_pass.follower import Follower
-from facetrail.tracking.models import load_toolkit
+from facetrail.tracking.first_pass.follower import FaceFollower
+from facetrail.tracking.models import load_models
 from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame, grid_to_view, view_to_grid
 from facetrail.video.source import FrameReader
@@ -31,12 +31,12 @@ _BACKWARD_BYTES = 100 << 20
 def face_in_box(frame: Frame, box: Floats, models: Path | None = None) -> tuple[Floats, bool]:
     """The (68, 2) points of the face in an x, y, w, h box, and True; or the mean face in the box, and False."""
     guess = grid_to_view(mean_face_in(box), frame.pixel_aspect)
-    fitter, window = load_toolkit(Settings(models=models)).fitter, mesh_window(guess)
+    fitter, window = load_models(Settings(models=models)).fitter, mesh_window(guess)
     fits = [fit for factor in _TRIES if (fit := fitter.fit_new(frame, window.scaled(factor)))]
     faces = [
         fit.face for fit in fits if box_overlap(bounding_box(fit.face.points), bounding_box(guess)) > _LEAST_OVERLAP
     ]
-    points = min(faces, key=lambda face: face.doubt).points if faces else guess
+    points = min(faces, key=lambda face: face.expected_error).points if faces else guess
     return view_to_grid(points, frame.pixel_aspect), bool(faces)
 
 
@@ -49,7 +49,7 @@ def follow_face(first: Frame, points: Floats, frames: Iterable[Frame], fitter: G
     seed = face = Face(home, first.grey(home, CROP_SIZE), points, np.full(POINT_COUNT, _FOLLOWED_ERROR, np.float32))
     fit, follower = fitter.fit_near(first, points), None
     if fit is not None and face_window(fit.face.points).distance(home) < _AGREES:
-        follower = Follower.starting_at(fit)
+        follower = FaceFollower.starting_at(fit)
         offsets = as_complex(points - fit.face.points) / face_window(fit.face.points).side
     for frame in frames:
         if follower is not None and follower.advance(frame, fitter) is not None:
@@ -72,7 +72,7 @@ def frames_from(reader: FrameReader, first: Frame, stop: int) -> Iterator[Frame]
 
 
 def _look_alike(seed: Face, last: Face, frame: Frame) -> Face | None:
-    crop, window, moved, likeness = flow.locate(seed.crop, face_window(last.points), last.points, frame)
+    crop, window, moved, correlation = flow.locate(seed.crop, face_window(last.points), last.points, frame)
     points = flow.follow_points(seed.crop, seed.window, seed.points, crop, window, moved).apply(seed.points)
     face = Face(window, crop, points, seed.errors)
-    return face if likeness > _STILL_THE_FACE and face.is_in_view(frame) else None
+    return face if correlation > _STILL_THE_FACE and face.is_in_view(frame) else None

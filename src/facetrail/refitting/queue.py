@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.edits.state import State, Track
+from facetrail.edits.state import EditedTrack, EditState
 from facetrail.geometry.shape_model import align_to
 from facetrail.refitting.completion import mean_face
 from facetrail.refitting.lessons import attitudes
@@ -27,7 +27,7 @@ class Look(NamedTuple):
     reason: str
 
 
-def frames_worth_a_look(state: State, person: int) -> list[Look]:
+def frames_worth_a_look(state: EditState, person: int) -> list[Look]:
     """Best first. Each is the frame whose correction would remove the most doubt that the earlier ones leave."""
     track, video = state.track(person), state.tracked.video
     all_frames, confidence = track.frames, state.confidence(person)
@@ -86,7 +86,7 @@ def _most_typical(points: Floats, doubt: Floats) -> int:
     return int(np.where(doubt <= np.median(doubt), oddity, np.inf).argmin())
 
 
-def _gap_edges(track: Track, fitted: Integers, tracked: range, cuts: tuple[int, ...]) -> Integers:
+def _gap_edges(track: EditedTrack, fitted: Integers, tracked: range, cuts: tuple[int, ...]) -> Integers:
     """The frames without points that are next to a face, unless a cut or the user explains that."""
     edges = np.r_[np.setdiff1d(fitted + 1, cuts), np.setdiff1d(fitted, cuts) - 1]
     edges = np.setdiff1d(edges, [*fitted, tracked.start - 1, tracked.stop])

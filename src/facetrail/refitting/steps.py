@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from facetrail.edits.faces import NO_REFIT, NOTHING, Refit, join_faces
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.refitting.crops import cut_crops
 from facetrail.refitting.draft import Draft, draft_of
 from facetrail.refitting.fitting import refit_faces
@@ -17,48 +17,48 @@ from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, Settings
 from facetrail.store.footage import open_footage
 from facetrail.tracking.assembly import assemble_person
-from facetrail.tracking.models import Toolkit, load_toolkit
+from facetrail.tracking.models import GenericModels, load_models
 from facetrail.tracking.observations import FaceStore
 from facetrail.tracking.scratch import scratch_for
 
 
-def make_refit(state: State, models: Path | None, progress: Progress) -> Refit:
+def make_refit(state: EditState, models: Path | None, progress: Progress) -> Refit:
     """New faces for everyone who has a correction in `state`, which must be free of earlier refits."""
     drafts = {person: draft_of(state, person) for person in state.ids if state.tracks[person].corrections}
     if not drafts:
         return NO_REFIT
     trained = state.tracked.settings.get("trained")
-    toolkit = load_toolkit(
+    generic = load_models(
         Settings(models=models, trained=Path(trained) if trained and Path(trained).exists() else None)
     )
     with one_thread_each(), scratch_for(f"refit {state.tracked.video.fingerprint}") as scratch:
-        people = _refit_people(drafts, state, FaceStore(scratch.faces), toolkit, progress)
+        people = _refit_people(drafts, state, FaceStore(scratch.faces), generic, progress)
     replaces, seeds = np.concatenate([_origins(drafts[person.id], state, person.frames) for person in people], 1)
     return Refit(join_faces(people), replaces, seeds, state.signature)
 
 
 def _refit_people(
-    drafts: dict[int, Draft], state: State, store: FaceStore, toolkit: Toolkit, progress: Progress
+    drafts: dict[int, Draft], state: EditState, store: FaceStore, models: GenericModels, progress: Progress
 ) -> list[Person]:
     video, raw = state.tracked.video, bool(state.tracked.settings.get("raw"))
     with open_footage(state.tracked).reader(video.timestamps, video.first_frame) as reader:
         seeds = [(person, frame) for person, draft in drafts.items() for frame in draft.corrections]
         for done, (person, frame) in enumerate(seeds):
             progress("Following corrections", done, len(seeds))
-            grow(drafts, person, frame, state, reader, toolkit.fitter)
+            grow(drafts, person, frame, state, reader, models.fitter)
         tracks = cut_crops(drafts, reader, store, progress)
     people: list[Person] = []
     fitted, total = len(seeds), store.count
     for person, track in tracks.items():
         progress("Refitting", fitted, total)
-        for count in refit_faces(track, store, toolkit.bases):
+        for count in refit_faces(track, store, models.bases):
             progress("Refitting", fitted := fitted + count, total)
         progress("Smoothing", len(people), len(tracks))
         people.append(_no_surer_than_taught(assemble_person(person, track, store, video, raw), drafts[person], state))
     return people
 
 
-def _no_surer_than_taught(person: Person, draft: Draft, state: State) -> Person:
+def _no_surer_than_taught(person: Person, draft: Draft, state: EditState) -> Person:
     """A point that the user never placed is fitted more steadily now, but may be as far off as it was."""
     untaught = ~np.any([one.pinned & ~one.hidden for one in draft.corrections.values()], 0)
     if not untaught.any():
@@ -68,7 +68,7 @@ def _no_surer_than_taught(person: Person, draft: Draft, state: State) -> Person:
     return replace(person, point_confidence=confidence, confidence=confidence.mean(1))
 
 
-def _origins(draft: Draft, state: State, frames: Integers) -> Integers:
+def _origins(draft: Draft, state: EditState, frames: Integers) -> Integers:
     """(2, n) `Refit.replaces` and `Refit.seeds` of the person's refitted faces."""
     keys = draft.followed | {frame: correction.key for frame, correction in draft.corrections.items()}
     rows = np.where(np.isin(frames, list(draft.corrections)), NOTHING, state.tracks[draft.person].rows_at(frames))

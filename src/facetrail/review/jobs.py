@@ -10,7 +10,7 @@ from facetrail.settings import Progress
 
 
 @dataclass(frozen=True)
-class Job:
+class BackgroundJob:
     number: int
     kind: str
     running: bool = True
@@ -27,16 +27,16 @@ class _Stopped(BaseException):
 
 class Jobs:
     def __init__(self) -> None:
-        self.latest: Job | None = None
+        self.latest: BackgroundJob | None = None
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
 
-    def start(self, kind: str, work: Callable[[Progress], str]) -> Job:
+    def start(self, kind: str, work: Callable[[Progress], str]) -> BackgroundJob:
         """`work` returns what to tell the user."""
         with self._lock:
             if self.latest and self.latest.running:
                 raise InputError(f"the {self.latest.kind} is still running")
-            self.latest = job = Job(self.latest.number + 1 if self.latest else 1, kind)
+            self.latest = job = BackgroundJob(self.latest.number + 1 if self.latest else 1, kind)
             self._thread = threading.Thread(target=self._run, args=(job, work), daemon=True)
             self._thread.start()
         return job
@@ -47,7 +47,7 @@ class Jobs:
         if self._thread is not None:
             self._thread.join()
 
-    def _run(self, job: Job, work: Callable[[Progress], str]) -> None:
+    def _run(self, job: BackgroundJob, work: Callable[[Progress], str]) -> None:
         def progress(stage: str, done: int, total: int | None) -> None:
             if self._stopping.is_set():
                 raise _Stopped

@@ -7,7 +7,7 @@ import numpy as np
 
 from facetrail.drawing.palette import person_colour
 from facetrail.edits.kinds import LONGEST_NAME, Absent, Correct, Delete, Merge, Rename, Split, Uncorrect
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.exports.options import FORMATS
 from facetrail.geometry.markup import GROUPS, OUTLINES
 from facetrail.refitting.completion import mean_face
@@ -83,7 +83,7 @@ def describe_action(action: Action) -> Json:
     return {"label": label, "person": edit.person, "frame": frame}
 
 
-def describe_faces(state: State, before: State, frames: range) -> Json:
+def describe_faces(state: EditState, before: EditState, frames: range) -> Json:
     video, faces = state.tracked.video, []
     for person in state.ids:
         now = state.person(person, np.array(frames))
@@ -92,7 +92,7 @@ def describe_faces(state: State, before: State, frames: range) -> Json:
     return {"faces": faces, "aspects": video.pixel_aspects[np.array(frames) - video.first_frame].tolist()}
 
 
-def describe_changes(state: State, before: State) -> list[Json]:
+def describe_changes(state: EditState, before: EditState) -> list[Json]:
     """For each person whom the refit changed, how far their points moved in each frame."""
     changes = []
     for person in state.ids if before is not state else ():
@@ -109,7 +109,7 @@ def describe_changes(state: State, before: State) -> list[Json]:
     return changes
 
 
-def _describe_person(state: State, person: int) -> Json:
+def _describe_person(state: EditState, person: int) -> Json:
     track = state.tracks[person]
     frames, confidence = track.frames, state.confidence(person)
     return {
@@ -125,7 +125,7 @@ def _describe_person(state: State, person: int) -> Json:
     }
 
 
-def _describe_face(state: State, faces: Person, row: int, before: Floats) -> Json:
+def _describe_face(state: EditState, faces: Person, row: int, before: Floats) -> Json:
     frame = int(faces.frames[row])
     correction = state.tracks[faces.id].corrections.get(frame)
     return {

@@ -4,12 +4,12 @@ from os import PathLike
 from pathlib import Path
 
 from facetrail.edits.faces import NO_REFIT
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.errors import InputError
 from facetrail.exports.api import export
 from facetrail.exports.options import ExportOptions
 from facetrail.refitting import refit_file
-from facetrail.review.jobs import Job, Jobs
+from facetrail.review.jobs import BackgroundJob, Jobs
 from facetrail.review.pictures import Frames
 from facetrail.runtime.wording import counted
 from facetrail.settings import Progress
@@ -29,7 +29,7 @@ class Workspace:
             self.file.remember_video()
         self.export_folder = self.file.path.parent / "exports"
         self._earlier = snapshot.head.tracking, NO_REFIT
-        self._before: tuple[Snapshot, State] | None = None
+        self._before: tuple[Snapshot, EditState] | None = None
 
     def close(self) -> None:
         self.jobs.stop()
@@ -42,7 +42,7 @@ class Workspace:
             raise InputError("other frames have been tracked into this result; start facetrail review again")
         return snapshot
 
-    def before_refit(self, snapshot: Snapshot) -> State:
+    def before_refit(self, snapshot: Snapshot) -> EditState:
         """The state without this run's last refit; if there was none, without any refit."""
         known, (tracking, earlier) = self._before, self._earlier
         if known is None or known[0] is not snapshot:
@@ -50,7 +50,7 @@ class Workspace:
             self._before = known = snapshot, snapshot.state if earlier is snapshot.refit else snapshot.replay(earlier)
         return known[1]
 
-    def start_refit(self) -> Job:
+    def start_refit(self) -> BackgroundJob:
         def work(progress: Progress) -> str:
             snapshot = self.read()
             if not snapshot.state.has_lessons:
@@ -61,7 +61,7 @@ class Workspace:
 
         return self.jobs.start("refit", work)
 
-    def start_export(self, options: ExportOptions) -> Job:
+    def start_export(self, options: ExportOptions) -> BackgroundJob:
         def work(progress: Progress) -> str:
             given = {"person": options.person, "frames": options.frames, "video": self.video.path}
             paths = export(self.file.path, options.format, self.export_folder, progress=progress, **given)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from facetrail.edits.faces import NO_REFIT, join_faces
 from facetrail.edits.history import carry
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.errors import InputError, OutputError
 from facetrail.result import Result
 from facetrail.store.file import ConflictError, ResultFile
-from facetrail.store.log import Action, Head, get_actions, get_head, put_action, put_head
+from facetrail.store.log import Action, LogHead, get_actions, get_head, put_action, put_head
 from facetrail.store.records import Records, check_path, create_records, open_records
 from facetrail.store.soundness import check_people, check_video
 from facetrail.store.tracking import Summary, get_summary, get_video, put_refit, put_tracking, tracking_digest
@@ -41,7 +41,7 @@ def save_result(result: Result, path: str | PathLike[str]) -> Result:
         with create_records(path) as records:
             put_tracking(records, result)
             put_refit(records, NO_REFIT)
-            put_head(records, Head(digest))
+            put_head(records, LogHead(digest))
         return result
     # In place and not by renaming, so that SQLite's locks keep this apart from an editor's writing.
     with open_records(path, write=True) as records:
@@ -63,7 +63,7 @@ def check_replaceable(path: str | PathLike[str], fingerprint: str) -> None:
             _replaceable_head(records, fingerprint)
 
 
-def _replaceable_head(records: Records, fingerprint: str) -> Head:
+def _replaceable_head(records: Records, fingerprint: str) -> LogHead:
     records.verify()
     head, summary = get_head(records), get_summary(records)
     if head.actions and summary.fingerprint != fingerprint:
@@ -76,6 +76,6 @@ def _replaceable_head(records: Records, fingerprint: str) -> Head:
 
 def _carry_edits(records: Records, actions: list[Action], result: Result) -> None:
     if actions:
-        state = State(result, join_faces(result.people))
+        state = EditState(result, join_faces(result.people))
         for number, action in enumerate(actions):
             put_action(records, number, tuple(carry(action, state)))

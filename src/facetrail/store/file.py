@@ -12,10 +12,10 @@ from pathlib import Path
 from facetrail.edits.faces import NO_REFIT, Refit
 from facetrail.edits.history import enter
 from facetrail.edits.kinds import Edit
-from facetrail.edits.state import State
+from facetrail.edits.state import EditState
 from facetrail.errors import FacetrailError, InputError
 from facetrail.result import Person, Result
-from facetrail.store.log import Action, Head, get_actions, get_head, put_action, put_head
+from facetrail.store.log import Action, LogHead, get_actions, get_head, put_action, put_head
 from facetrail.store.records import Records, open_records
 from facetrail.store.tracking import get_refit, get_summary, get_tracking, put_refit, put_source
 from facetrail.store.whereabouts import find_video
@@ -29,19 +29,19 @@ class ConflictError(FacetrailError):
 class Snapshot:
     """All that the file held at one moment."""
 
-    head: Head
+    head: LogHead
     tracked: Result
     faces: Person
     refit: Refit
     actions: Sequence[Action]
 
     @cached_property
-    def state(self) -> State:
+    def state(self) -> EditState:
         """The current state. It is shared: do not edit it."""
         return self.replay(self.refit)
 
-    def replay(self, refit: Refit = NO_REFIT) -> State:
-        state = State(self.tracked, self.faces, refit)
+    def replay(self, refit: Refit = NO_REFIT) -> EditState:
+        state = EditState(self.tracked, self.faces, refit)
         for entry in chain.from_iterable(self.actions[: self.head.done]):
             entry.apply(state)
         return state
@@ -138,7 +138,7 @@ class ResultFile:
         return replace(known, head=head, refit=refit, actions=get_actions(records, head, known.tracked.video.frames))
 
 
-def _moved(records: Records, head: Head, direction: int) -> Head:
+def _moved(records: Records, head: LogHead, direction: int) -> LogHead:
     head = replace(head, revision=head.revision + 1, done=head.done + direction)
     put_head(records, head)
     return head

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from facetrail.edits.history import Entry
+from facetrail.edits.history import LogEntry
 from facetrail.edits.kinds import EVERY_FRAME, KINDS, Edit, kind_of
 from facetrail.store.records import Records
 from facetrail.store.soundness import are_counts, require
 
-Action = tuple[Entry, ...]
+Action = tuple[LogEntry, ...]
 
 
 @dataclass(frozen=True)
-class Head:
+class LogHead:
     """The small record that says whether anything else has changed."""
 
     tracking: int
@@ -29,18 +29,18 @@ class Head:
     last_key: int = 0
 
 
-def get_head(records: Records) -> Head:
+def get_head(records: Records) -> LogHead:
     with records.decoding("the revision"):
-        head = Head(**records.get("head"))
+        head = LogHead(**records.get("head"))
         require(are_counts(astuple(head)) and head.done <= head.actions, "more actions are done than there are")
         return head
 
 
-def put_head(records: Records, head: Head) -> None:
+def put_head(records: Records, head: LogHead) -> None:
     records.put("head", asdict(head))
 
 
-def get_actions(records: Records, head: Head, frames: range) -> list[Action]:
+def get_actions(records: Records, head: LogHead, frames: range) -> list[Action]:
     """`frames` are those that the file's tracking covers."""
     with records.decoding("the edits"):
         return [tuple(_entry(one, frames) for one in records.get("actions", number)) for number in range(head.actions)]
@@ -50,7 +50,7 @@ def put_action(records: Records, number: int, action: Action) -> None:
     records.put("actions", [_plain_entry(entry) for entry in action], number)
 
 
-def _plain_entry(entry: Entry) -> dict[str, Any]:
+def _plain_entry(entry: LogEntry) -> dict[str, Any]:
     return {
         "key": entry.key,
         "edit": _plain_edit(entry.edit),
@@ -59,10 +59,10 @@ def _plain_entry(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _entry(plain: dict[str, Any], frames: range) -> Entry:
+def _entry(plain: dict[str, Any], frames: range) -> LogEntry:
     anchors = tuple(np.array(rows, np.float64).reshape(-1, 5) for rows in plain["anchors"])
     carried = None if plain["carried"] is None else tuple(map(_edit, plain["carried"]))
-    entry = Entry(plain["key"], _edit(plain["edit"]), anchors, carried)
+    entry = LogEntry(plain["key"], _edit(plain["edit"]), anchors, carried)
     require(are_counts([entry.key]) and len(anchors) == len(entry.edit.roles), "an edit lacks its key or anchors")
     entry.edit.check_form(frames if carried is None else EVERY_FRAME)
     for edit in carried or ():

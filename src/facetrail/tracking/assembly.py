@@ -33,8 +33,8 @@ def assemble_people(
 
 def assemble_person(person_id: int, track: Track, store: FaceStore, video: VideoInfo, raw: bool) -> Person:
     frames = np.array(sorted(track), np.int32)
-    sightings = [track[frame] for frame in frames.tolist()]
-    slots = np.array([sighting.slot for sighting in sightings])
+    observations = [track[frame] for frame in frames.tolist()]
+    slots = np.array([observation.slot for observation in observations])
     sizes, aspects = (facts[frames - video.first_frame] for facts in (video.sizes, video.pixel_aspects))
     points = np.full((len(frames), POINT_COUNT, 2), np.nan, np.float32)
     point_confidence = np.full((len(frames), POINT_COUNT), np.nan, np.float32)
@@ -51,7 +51,7 @@ def assemble_person(person_id: int, track: Track, store: FaceStore, video: Video
 
     boxes = bounding_box(points)
     for row in np.flatnonzero(slots == NO_SLOT):
-        boxes[row] = map_boxes(view_to_grid, box_of_window(sightings[row].window), aspects[row])
+        boxes[row] = map_boxes(view_to_grid, box_of_window(observations[row].window), aspects[row])
     return Person(
         id=person_id,
         frames=frames,
@@ -60,14 +60,14 @@ def assemble_person(person_id: int, track: Track, store: FaceStore, video: Video
         confidence=np.nan_to_num(point_confidence.mean(1)),
         pose=pose,
         boxes=boxes,
-        steps=np.array([sighting.step for sighting in sightings], np.uint8),
+        steps=np.array([observation.step for observation in observations], np.uint8),
     )
 
 
 def _portrait_frame(track: Track, video: VideoInfo) -> int:
     """The best frame; if possible, of those that are about as sure and have the whole head in the picture."""
-    limit = _SURE_ENOUGH * min(seen.doubt for seen in track.values())
-    sure = np.array([frame for frame, seen in track.items() if seen.doubt <= limit])
+    limit = _SURE_ENOUGH * min(seen.expected_error for seen in track.values())
+    sure = np.array([frame for frame, seen in track.items() if seen.expected_error <= limit])
     centres, sides = np.array([track[frame].window for frame in sure.tolist()]).T
     rows = sure - video.first_frame
     width, height = video.sizes[rows, 0] * video.pixel_aspects[rows], video.sizes[rows, 1]

@@ -16,7 +16,7 @@ from facetrail.video.frame import Frame
 SMOOTH = 0.93
 """The likeness of two crops between which nothing much has happened."""
 
-_LEAST_LIKENESS = 0.6
+_LEAST_CORRELATION = 0.6
 _FAR_HANDICAP = 0.03
 _LARGEST_TURN = 0.18  # in roll or scale, from one frame to the next
 _OFF_CENTRE = 0.025  # sides; a crop that is further off is cut again
@@ -50,7 +50,7 @@ class Located(NamedTuple):
     window: Window
     moved: Window
     """Where the old crop's window has gone."""
-    likeness: float
+    correlation: float
     """The correlation of the two faces; zero if they could not be aligned."""
 
 
@@ -64,11 +64,11 @@ def locate(before: Pixels, window: Window, points: Floats, frame: Frame, velocit
         return Located(crop, new_window, *align(before, crop, new_window, guess))
 
     found = look(Window(window.centre + velocity, window.side))
-    if found.likeness < SMOOTH:
+    if found.correlation < SMOOTH:
         far = look(_search(before, frame, window))
-        found = far if far.likeness > found.likeness + _FAR_HANDICAP else found
-    if found.likeness < _LEAST_LIKENESS or abs(found.moved.side / window.side - 1) > _LARGEST_TURN:
-        return look(window)._replace(moved=window, likeness=0.0)
+        found = far if far.correlation > found.correlation + _FAR_HANDICAP else found
+    if found.correlation < _LEAST_CORRELATION or abs(found.moved.side / window.side - 1) > _LARGEST_TURN:
+        return look(window)._replace(moved=window, correlation=0.0)
     return look(found.moved) if ideal.carried(window, found.moved).distance(found.window) > _OFF_CENTRE else found
 
 
@@ -76,8 +76,8 @@ def align(before: Pixels, after: Pixels, after_window: Window, guess: Window) ->
     """Where the window of the crop `before` has gone, and the correlation of the two faces there."""
     start = guess.within(after_window, CROP_SIZE)
     shift, turn = (start.centre - (CROP_SIZE - 1) * (0.5 + 0.5j)) / CROP_SIZE, start.side / CROP_SIZE
-    turn, shift, likeness = _align_pyramids(halved(before), halved(after), turn, shift)
-    return Window(after_window.centre + shift * after_window.side, turn * after_window.side), likeness
+    turn, shift, correlation = _align_pyramids(halved(before), halved(after), turn, shift)
+    return Window(after_window.centre + shift * after_window.side, turn * after_window.side), correlation
 
 
 def _search(before: Pixels, frame: Frame, guess: Window) -> Window:

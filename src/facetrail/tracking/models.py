@@ -12,7 +12,6 @@ from facetrail.geometry.plane import Window
 from facetrail.networks.cache import load_google_networks, models_folder
 from facetrail.networks.mapping import MeshMapping
 from facetrail.networks.weights import load_weights
-from facetrail.runtime.compiled import skip_numbas_blas
 from facetrail.settings import Settings
 from facetrail.tracking.first_pass.fitter import GenericFitter
 from facetrail.tracking.linking.clothes import clothes_colour
@@ -23,7 +22,7 @@ from facetrail.video.frame import Frame
 
 
 @dataclass(frozen=True)
-class Toolkit:
+class GenericModels:
     fitter: GenericFitter
     bases: GenericBases
     meter: QualityMeter
@@ -32,16 +31,15 @@ class Toolkit:
         return Appraisal(self.meter(frame, face).score, clothes_colour(frame, face))
 
 
-def load_toolkit(settings: Settings) -> Toolkit:
-    toolkit = _shipped(models_folder(settings.models).absolute())
-    return replace(toolkit, bases=_trained(Path(settings.trained))) if settings.trained else toolkit
+def load_models(settings: Settings) -> GenericModels:
+    models = _shipped(models_folder(settings.models).absolute())
+    return replace(models, bases=_trained(Path(settings.trained))) if settings.trained else models
 
 
 @lru_cache(maxsize=2)
-def _shipped(models: Path) -> Toolkit:
-    skip_numbas_blas()
+def _shipped(models: Path) -> GenericModels:
     fitter = GenericFitter(load_google_networks(models), MeshMapping(**load_weights("mapping")))
-    return Toolkit(fitter, GenericBases.from_arrays(load_weights("bases")), QualityMeter())
+    return GenericModels(fitter, GenericBases.from_arrays(load_weights("bases")), QualityMeter())
 
 
 def _trained(path: Path) -> GenericBases:

@@ -35,7 +35,7 @@ class Face:
     """(68,) the expected distance of each point from the truth, in crop pixels."""
 
     @property
-    def doubt(self) -> float:
+    def expected_error(self) -> float:
         return float(self.errors.sum()) / POINT_COUNT
 
     def is_in_view(self, frame: Frame) -> bool:
@@ -57,13 +57,13 @@ class Appraisal(NamedTuple):
     """The colour below the face."""
 
 
-class Sighting(NamedTuple):
+class Observation(NamedTuple):
     """What stays in memory of a face."""
 
     slot: int
     """Its place in the `FaceStore`, or `NO_SLOT` where only the head was followed."""
     window: Window
-    doubt: float
+    expected_error: float
     step: Step
     appraisal: Appraisal = Appraisal()
 
@@ -72,11 +72,11 @@ class Sighting(NamedTuple):
         return self.slot != NO_SLOT
 
 
-def head_only(window: Window, step: Step) -> Sighting:
-    return Sighting(NO_SLOT, window, math.inf, step)
+def head_only(window: Window, step: Step) -> Observation:
+    return Observation(NO_SLOT, window, math.inf, step)
 
 
-Track = dict[int, Sighting]
+Track = dict[int, Observation]
 """One face over time, by frame number: first a tracklet, later all of a person."""
 
 RECORD = np.dtype(
@@ -100,11 +100,11 @@ class FaceStore:
         self._file, self._lock, self.count = file, threading.Lock(), count
         self._revisions: dict[int, int] = {}
 
-    def add(self, face: Face, step: Step, moved_from: int = NO_SLOT, motion: Motion | None = None) -> Sighting:
+    def add(self, face: Face, step: Step, moved_from: int = NO_SLOT, motion: Motion | None = None) -> Observation:
         link = (moved_from, *motion) if motion else (NO_SLOT, 1, 0, 0)
         record = np.array((face.window, face.points, face.errors, *link), RECORD)
         slot = self._append(record.tobytes() + face.crop.tobytes())
-        return Sighting(slot, face.window, face.doubt, step)
+        return Observation(slot, face.window, face.expected_error, step)
 
     def revise(self, slot: int, points: Floats, errors: Floats) -> None:
         """Give a face other points. Nothing is overwritten, so that a resumed run finds Step 1's as they were."""

@@ -14,7 +14,7 @@ from facetrail.tracking.personal.detector.mixture import PersonDetector
 from facetrail.tracking.personal.detector.training import Scene
 from facetrail.tracking.personal.learning import PersonalModel
 
-_CONVINCING_DOUBT = 2.8  # crop pixels
+_CONVINCING_ERROR = 2.8  # crop pixels
 _CONVINCING_FRAMES = 3.0
 _FRAMES_FOR_ONE = 500  # the shorter a video, the fewer frames a person can be asked for; a photo has just one
 _ESTABLISHED = 12.0
@@ -23,7 +23,7 @@ _CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9  # in log size and radia
 
 
 @dataclass(eq=False)
-class Member:
+class TrackedPerson:
     track: Track
     detector: PersonDetector | None = None
     scenes: Sequence[Scene] = ()
@@ -50,42 +50,43 @@ class Member:
 
     def evidence(self) -> float:
         """About the number of frames that surely show a face."""
-        return sum(math.exp(-((seen.doubt / _CONVINCING_DOUBT) ** 4)) for seen in self.track.values())
+        return sum(math.exp(-((seen.expected_error / _CONVINCING_ERROR) ** 4)) for seen in self.track.values())
 
 
-class Cast:
+class People:
     def __init__(self, tracks: list[Track], pointed: list[tuple[int, Window]]) -> None:
         """`pointed` are the frames and windows at which the user says that there is a face."""
-        self.members = sorted(
-            (Member(track) for track in tracks), key=lambda member: (-len(member.track), min(member.track))
+        self.everyone = sorted(
+            (TrackedPerson(track) for track in tracks), key=lambda person: (-len(person.track), min(person.track))
         )
-        for member in (member for place in pointed for member in self._at(*place)):
-            member.established = True
+        for person in (person for place in pointed for person in self._at(*place)):
+            person.established = True
 
     @property
-    def established(self) -> list[Member]:
-        return [member for member in self.members if member.established]
+    def established(self) -> list[TrackedPerson]:
+        return [person for person in self.everyone if person.established]
 
     def claim(self, frame: int, window: Window) -> bool:
         """Whether a newly found face is free. If only a fragment has it, the fragment loses it."""
         rivals = self._at(frame, window)
-        if any(member.established for member in rivals):
+        if any(person.established for person in rivals):
             return False
-        for member in rivals:
-            del member.track[frame]
+        for person in rivals:
+            del person.track[frame]
         return True
 
-    def is_behind(self, frame: int, window: Window, doubt: float) -> bool:
+    def is_behind(self, frame: int, window: Window, expected_error: float) -> bool:
         """Whether a surer face overlaps this one."""
-        others = (member.track[frame] for member in self.members if frame in member.track)
+        others = (person.track[frame] for person in self.everyone if frame in person.track)
         return any(
-            seen.doubt < doubt and abs(seen.window.centre - window.centre) < 0.7 * abs(seen.window.side)
+            seen.expected_error < expected_error
+            and abs(seen.window.centre - window.centre) < 0.7 * abs(seen.window.side)
             for seen in others
         )
 
     def is_taken(self, frame: int, window: Window) -> bool:
         """Whether the middle of the window is on a face that somebody has landmarks on."""
-        others = (member.track[frame] for member in self.established if frame in member.track)
+        others = (person.track[frame] for person in self.established if frame in person.track)
         return any(
             seen.has_points and abs(seen.window.centre - window.centre) < _ON_A_FACE * abs(seen.window.side)
             for seen in others
@@ -94,10 +95,10 @@ class Cast:
     def final_tracks(self, frame_count: int) -> list[Track]:
         """The people of whom there is evidence enough, the longest on screen first."""
         needed = min(_CONVINCING_FRAMES, frame_count / _FRAMES_FOR_ONE)
-        tracks = [member.track for member in self.members if member.established or member.evidence() >= needed]
+        tracks = [person.track for person in self.everyone if person.established or person.evidence() >= needed]
         return sorted(tracks, key=lambda track: (-len(track), min(track)))
 
-    def _at(self, frame: int, window: Window) -> list[Member]:
+    def _at(self, frame: int, window: Window) -> list[TrackedPerson]:
         return [
-            member for member in self.members if frame in member.track and member.track[frame].window.coincides(window)
+            person for person in self.everyone if frame in person.track and person.track[frame].window.coincides(window)
         ]

@@ -34,7 +34,7 @@ _SLIDE = 0.3  # flow follows skin, and an outline slides over skin as the face m
 _UNUSUAL = 0.3  # of the motion that the filter took out: it may have been real
 _MOTION_TO_NOISE = 0.15  # for each unit of variance among faces
 _LARGEST_VARIANCE = 300
-_LEAST_LIKENESS = 0.5
+_LEAST_CORRELATION = 0.5
 _LASTING, _CHANCE, _MISLED = 7, 0.5, 0.5  # frames; times the jitter; times the rest
 _RELEASE = 2.5
 _QUIET_IMAGE = 0.22  # crop pixels of unexplained change
@@ -63,10 +63,10 @@ def _complete_motion(records: NDArray[np.void], store: FaceStore, slots: Integer
         if follows[row] and records["moved_from"][row] != earlier:
             before, after = store.face(earlier), store.face(later)
             guess = before.window.carried(face_window(before.points), face_window(after.points))
-            moved, likeness = flow.align(before.crop, after.crop, after.window, guess)
+            moved, correlation = flow.align(before.crop, after.crop, after.window, guess)
             motion = flow.follow_points(before.crop, before.window, before.points, after.crop, after.window, moved)
             records["turn"][row], records["shifts"][row] = motion.turn, motion.shifts
-            records["shift_errors"][row] = motion.errors if likeness > _LEAST_LIKENESS else np.inf
+            records["shift_errors"][row] = motion.errors if correlation > _LEAST_CORRELATION else np.inf
 
 
 def _solve_records(records: NDArray[np.void]) -> Floats:

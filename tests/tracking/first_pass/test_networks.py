@@ -5,7 +5,7 @@ from skimage import data
 from facetrail.demo.scene import backdrop
 from facetrail.geometry.plane import Window
 from facetrail.settings import Settings
-from facetrail.tracking.models import load_toolkit
+from facetrail.tracking.models import load_models
 from facetrail.video.frame import Frame
 from tests.support.clips import hopper, misfit, place
 from tests.support.faces import distance, shots
@@ -28,7 +28,7 @@ MEDIAPIPE_IRISES = [(75.708, 77.085), (118.813, 79.57)]
 
 @pytest.fixture
 def fitter():
-    return load_toolkit(Settings()).fitter
+    return load_models(Settings()).fitter
 
 
 def test_the_split_mesh_equals_mediapipes(fitter):

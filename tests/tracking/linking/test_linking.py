@@ -3,7 +3,7 @@ import pytest
 from facetrail.geometry.crop import mirrored
 from facetrail.networks.identity import signature
 from facetrail.tracking.linking.linker import best_frame, link
-from facetrail.tracking.observations import Appraisal, Sighting
+from facetrail.tracking.observations import Appraisal, Observation
 from tests.support.clips import collins, hopper, place, sway
 from tests.support.faces import new_store, shots, stored
 
@@ -51,9 +51,9 @@ def test_no_tracklets_are_no_people():
 
 
 def test_the_best_frame_is_the_best_of_those_with_sure_points():
-    doubts_and_qualities = [(1.5, 0.0), (1.6, 0.5), (1.55, 0.4), (3.0, 0.9)]
+    errors_and_qualities = [(1.5, 0.0), (1.6, 0.5), (1.55, 0.4), (3.0, 0.9)]
     track = {
-        frame: Sighting(frame, None, doubt, 1, Appraisal(quality))
-        for frame, (doubt, quality) in enumerate(doubts_and_qualities)
+        frame: Observation(frame, None, expected_error, 1, Appraisal(quality))
+        for frame, (expected_error, quality) in enumerate(errors_and_qualities)
     }
     assert best_frame(track, list(track)) == 1

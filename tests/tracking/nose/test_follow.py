@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 
 from facetrail.geometry.plane import box_centre, box_overlap
-from facetrail.tracking.nose.follow import Clues, Follower
+from facetrail.tracking.nose.follow import Clues, NoseFollower
 from facetrail.tracking.nose.surroundings import fill_from_surroundings
 from tests.support.clips import film, place, sway
 from tests.tracking.nose.scenes import box_of, frames_of, nose_box_of, nose_middle
@@ -11,7 +11,7 @@ from tests.tracking.nose.scenes import box_of, frames_of, nose_box_of, nose_midd
 def follow(places, starts, cuts=(), **clues):
     """Each frame's overlap with the true box; NaN where nothing is reported, and 0 for a box on nothing."""
     frames, known = frames_of(film(places)), Clues({frame: box_of(places[frame]) for frame in starts}, **clues)
-    follower = Follower(lambda index, direction: frames[index], len(places), known, cuts)
+    follower = NoseFollower(lambda index, direction: frames[index], len(places), known, cuts)
     follower.follow()
     assert np.array_equal(np.isnan(follower.scores), np.isnan(follower.boxes).all(1))
     return box_overlap(follower.boxes, np.array([box_of(where or place(-99, -99, 1)) for where in places]))
@@ -48,7 +48,7 @@ def test_the_error_of_the_first_detection_is_voted_out_unless_a_user_gave_it():
     frames, truth = frames_of(film(places)), np.array([box_of(where) for where in places])
     starts = {8: truth[8] + [12, 0, 0, 0]} | {frame: truth[frame] for frame in (0, 4, 12)}
     for is_exact, error in ((False, 0), (True, 12)):
-        follower = Follower(lambda index, direction: frames[index], 16, Clues(starts, is_exact=is_exact))
+        follower = NoseFollower(lambda index, direction: frames[index], 16, Clues(starts, is_exact=is_exact))
         follower.follow()
         assert abs((box_centre(follower.boxes) - box_centre(truth))[:, 0].mean() - error) < 2
 
@@ -59,7 +59,7 @@ def test_the_face_carries_a_nose_that_is_hidden():
     for image, where in zip(images[6:14], places[6:14], strict=True):
         cv2.circle(image, nose_middle(where).astype(int).tolist(), 24, (30, 30, 30), -1)
     frames, truth = frames_of(images), np.array([nose_box_of(where) for where in places])
-    follower = Follower(lambda index, direction: frames[index], 20, Clues({2: truth[2], 17: truth[17]}))
+    follower = NoseFollower(lambda index, direction: frames[index], 20, Clues({2: truth[2], 17: truth[17]}))
     follower.follow()
     assert np.isnan(follower.scores[6:14]).any()
     fill_from_surroundings(follower)
@@ -69,7 +69,7 @@ def test_the_face_carries_a_nose_that_is_hidden():
 def test_only_the_run_from_a_start_counts_as_unbroken_from_it():
     places = [*sway(6, 70, 120, 50), *sway(8, 250, 120, 70)]
     frames, starts = frames_of(film(places)), {frame: box_of(places[frame]) for frame in (2, 11)}
-    follower = Follower(lambda index, direction: frames[index], len(places), Clues(starts))
+    follower = NoseFollower(lambda index, direction: frames[index], len(places), Clues(starts))
     follower.follow()
     assert np.isfinite(follower.scores).all()
     assert follower.unbroken(range(3, 11)) == [3, 4, 5]

@@ -39,7 +39,7 @@ def test_the_fit_converges_from_a_poor_start(model, face):
     crop, truth = face.aligned()
     fit = model.fit(crop, (truth - 64) * np.float32(1.05) + 64 + np.float32([4, -3]))
     assert distance(fit.points, truth) < 0.3
-    assert fit.likeness > 0.9
+    assert fit.correlation > 0.9
 
 
 def test_a_covered_part_is_weighed_down_and_shows(model, face):
@@ -47,11 +47,11 @@ def test_a_covered_part_is_weighed_down_and_shows(model, face):
     crop[70:, 30:100] = np.random.default_rng(0).integers(0, 255, (58, 70))
     fit = model.fit(crop, truth + np.float32([2, 2]))
     assert distance(fit.points, truth) < 0.8
-    assert fit.part_likeness[48:].max() < 0.6 < fit.part_likeness[36:48].min()
+    assert fit.part_correlations[48:].max() < 0.6 < fit.part_correlations[36:48].min()
 
 
 def test_another_person_fails_the_check(model):
-    assert model.fit(*next(shots([place(160, 120, 80)], collins()))[1].aligned()).likeness < 0.7
+    assert model.fit(*next(shots([place(160, 120, 80)], collins()))[1].aligned()).correlation < 0.7
 
 
 def test_a_doubtful_frame_is_mended_from_the_others_and_is_not_learnt_from():

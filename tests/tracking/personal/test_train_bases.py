@@ -7,7 +7,7 @@ from facetrail.errors import ModelError
 from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.geometry.shape_model import align_to
 from facetrail.settings import Settings
-from facetrail.tracking.models import load_toolkit
+from facetrail.tracking.models import load_models
 from tests.support.annotations import write_pts
 from tests.support.clips import collins, hopper, misfit, sway
 from tests.support.faces import distance, generic_bases, landmarks, shots
@@ -21,7 +21,7 @@ def test_models_from_a_users_photos_are_theirs_and_track_uses_them(tmp_path, com
 
     shape = face_window(landmarks(collins())).to_crop(landmarks(collins()), CROP_SIZE)
     own, shipped = (
-        bases.shape.mean for bases in (load_toolkit(Settings(trained=tmp_path / "mine.npz")).bases, generic_bases())
+        bases.shape.mean for bases in (load_models(Settings(trained=tmp_path / "mine.npz")).bases, generic_bases())
     )
     assert distance(align_to(own, shape), shape) < 0.8 * distance(align_to(shipped, shape), shape)
     (person,) = facetrail.track(solo_clip.path, trained=tmp_path / "mine.npz").people

@@ -20,7 +20,7 @@ from facetrail.runtime.wording import counted
 from facetrail.store.outputs import OVERLAY_ENDING, check_output_folder
 
 if TYPE_CHECKING:
-    from facetrail.batch.plan import Entry
+    from facetrail.batch.plan import PlannedInput
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     return int(failed)
 
 
-def _follow(entry: "Entry", arguments: argparse.Namespace) -> None:
+def _follow(entry: "PlannedInput", arguments: argparse.Namespace) -> None:
     from facetrail.nose import follow_nose
 
     options = {name: getattr(arguments, name) for name in ("region", "start", "box", "fps", "models")}

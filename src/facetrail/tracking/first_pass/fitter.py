@@ -17,7 +17,7 @@ from facetrail.video.frame import Frame
 
 _SURE, _BEYOND_DOUBT = 6.0, 17.0  # log-odds for a new face, with and without the detector's second look
 _DETECTOR_WEIGHT = 5.0
-_MOST_DOUBT = 4.5  # crop pixels
+_MOST_ERROR = 4.5  # crop pixels
 
 
 class Fit(NamedTuple):
@@ -32,7 +32,7 @@ class Fit(NamedTuple):
 
     @property
     def is_sound(self) -> bool:
-        return self.presence > 0 and self.face.doubt < _MOST_DOUBT
+        return self.presence > 0 and self.face.expected_error < _MOST_ERROR
 
 
 class GenericFitter:

@@ -19,65 +19,65 @@ _REFINE_EVERY = 3
 _ALIGNED = 0.8  # correlation with the last frame's face
 _UNEXPLAINED = 0.55  # crop pixels of flow error at a lid or lip
 _LIVELY = UPPER_LIDS + UPPER_INNER_LIP + LOWER_INNER_LIP
-_DOUBT_RISE = 1.25  # over the doubt at the last key frame
+_ERROR_RISE = 1.25  # over the doubt at the last key frame
 
 
 @dataclass(eq=False)
-class Follower:
+class FaceFollower:
     fit: Fit
     """The face in the last frame."""
-    key_doubt: float
+    key_error: float
     since_mesh: int = 0
     since_refined: int = 0
     keys: int = 0
     """The number of key frames so far."""
     velocity: complex = 0
-    likeness: float = 1.0
+    correlation: float = 1.0
     """Of the face to the one in the frame before."""
 
     @classmethod
-    def starting_at(cls, fit: Fit) -> "Follower":
-        return cls(fit, fit.face.doubt)
+    def starting_at(cls, fit: Fit) -> "FaceFollower":
+        return cls(fit, fit.face.expected_error)
 
     @property
     def window(self) -> Window:
         return self.fit.face.window
 
-    def fork(self) -> "Follower":
+    def fork(self) -> "FaceFollower":
         return replace(self)
 
     def advance(self, frame: Frame, fitter: GenericFitter) -> flow.Motion | None:
         """Move on to a neighbouring frame. Gives the motion, or None if the face is lost."""
         last = self.fit.face
-        crop, window, moved, likeness = flow.locate(last.crop, last.window, last.points, frame, self.velocity)
+        crop, window, moved, correlation = flow.locate(last.crop, last.window, last.points, frame, self.velocity)
         motion = flow.follow_points(last.crop, last.window, last.points, crop, window, moved)
         points = motion.apply(last.points)
-        fit = self._measure(frame, fitter, Face(window, crop, points, last.errors), likeness, motion.errors)
+        fit = self._measure(frame, fitter, Face(window, crop, points, last.errors), correlation, motion.errors)
         if fit is None or not fit.face.is_in_view(frame):
             return None
-        self.fit, self.velocity = fit, moved.centre - last.window.centre if likeness > _ALIGNED else 0
-        self.likeness = likeness
+        self.fit, self.velocity = fit, moved.centre - last.window.centre if correlation > _ALIGNED else 0
+        self.correlation = correlation
         return motion
 
     def _measure(
-        self, frame: Frame, fitter: GenericFitter, moved: Face, likeness: float, flow_errors: Floats
+        self, frame: Frame, fitter: GenericFitter, moved: Face, correlation: float, flow_errors: Floats
     ) -> Fit | None:
         self.since_mesh, self.since_refined = self.since_mesh + 1, self.since_refined + 1
-        if self.since_mesh < _MESH_EVERY and likeness > _ALIGNED:
+        if self.since_mesh < _MESH_EVERY and correlation > _ALIGNED:
             if (
                 self.since_refined < _REFINE_EVERY
-                and likeness > flow.SMOOTH
+                and correlation > flow.SMOOTH
                 and flow_errors[_LIVELY].max() < _UNEXPLAINED
             ):
                 return self.fit._replace(face=moved)
             start = as_points(as_complex(moved.points) + self.fit.lead * moved.window.side)
             fit = fitter.refine_in(moved.crop, moved.window, start)
-            if fit.is_sound and fit.face.doubt < _DOUBT_RISE * self.key_doubt:
+            if fit.is_sound and fit.face.expected_error < _ERROR_RISE * self.key_error:
                 self.since_refined = 0
                 return fit._replace(lead=self.fit.lead)
         key = fitter.fit_near(frame, moved.points)
         if key is None or not key.is_sound:
             return None
-        self.since_mesh, self.since_refined, self.key_doubt = 0, 0, key.face.doubt
+        self.since_mesh, self.since_refined, self.key_error = 0, 0, key.face.expected_error
         self.keys += 1
         return key

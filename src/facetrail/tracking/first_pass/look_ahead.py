@@ -16,7 +16,7 @@ from typing import NamedTuple
 from facetrail.geometry.plane import Window
 from facetrail.runtime.threads import Task
 from facetrail.tracking.first_pass.fitter import GenericFitter
-from facetrail.tracking.first_pass.follower import Follower
+from facetrail.tracking.first_pass.follower import FaceFollower
 from facetrail.tracking.flow import Motion
 from facetrail.tracking.observations import Appraisal
 from facetrail.video.frame import Frame
@@ -30,7 +30,7 @@ Appraise = Callable[[Frame, Window], Appraisal]
 
 
 class Move(NamedTuple):
-    follower: Follower
+    follower: FaceFollower
     """As it is after the move."""
     motion: Motion | None
     """None at the start of a tracklet."""
@@ -41,21 +41,21 @@ class Move(NamedTuple):
 class _Lead:
     """One face's moves that the tracker has yet to ask for. None stands for the loss of the face."""
 
-    last: Follower | None
+    last: FaceFollower | None
     frame: int
     """That of the next move to make."""
     moves: deque[Move | None] = field(default_factory=deque)
     moving: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Scout:
+class LookAhead:
     def __init__(self, fitter: GenericFitter, appraise: Appraise) -> None:
         self._fitter, self._appraise = fitter, appraise
         self._frames: dict[int, Frame] = {}
-        self._leads: dict[Follower, _Lead] = {}
+        self._leads: dict[FaceFollower, _Lead] = {}
         """By the follower as the tracker has it."""
 
-    def leading(self, frames: Iterable[Frame], followers: Callable[[], Iterable[Follower]]) -> Iterator[Frame]:
+    def leading(self, frames: Iterable[Frame], followers: Callable[[], Iterable[FaceFollower]]) -> Iterator[Frame]:
         """Yield the frames, while the `followers` of that moment move on ahead of them."""
         block: list[Frame] = []
         try:
@@ -71,7 +71,7 @@ class Scout:
         finally:
             self._frames, self._leads = {}, {}
 
-    def forwards(self, follower: Follower, frame: Frame) -> Move | None:
+    def forwards(self, follower: FaceFollower, frame: Frame) -> Move | None:
         """The follower's move into the next frame, or None if it loses its face."""
         lead = self._lead_of(follower, frame.index)
         while not lead.moves:
@@ -83,17 +83,17 @@ class Scout:
             self._leads[move.follower] = lead
         return move
 
-    def move(self, follower: Follower, frame: Frame) -> Move | None:
+    def move(self, follower: FaceFollower, frame: Frame) -> Move | None:
         """The same in either direction. The follower itself stays as it is."""
         moved = follower.fork()
         motion = moved.advance(frame, self._fitter)
         return motion and self.arrival(moved, frame, motion)
 
-    def arrival(self, follower: Follower, frame: Frame, motion: Motion | None = None) -> Move:
+    def arrival(self, follower: FaceFollower, frame: Frame, motion: Motion | None = None) -> Move:
         is_due = follower.since_mesh == 0 and (follower.keys < _FIRST_KEYS or follower.keys % _APPRAISE_EVERY == 0)
         return Move(follower, motion, self._appraise(frame, follower.window) if is_due else Appraisal())
 
-    def _lead_of(self, follower: Follower, frame: int) -> _Lead:
+    def _lead_of(self, follower: FaceFollower, frame: int) -> _Lead:
         return self._leads.get(follower) or _Lead(follower, frame)
 
     def _run_ahead(self) -> None:

@@ -14,7 +14,7 @@ from facetrail.errors import InputError
 from facetrail.result import VideoInfo
 from facetrail.settings import Progress, Settings
 from facetrail.tracking.first_pass.tracker import CrowdError, GenericTracker, TrackerState
-from facetrail.tracking.models import Toolkit
+from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import FaceStore, Track
 from facetrail.tracking.scratch import Scratch
 from facetrail.video.ahead import read_ahead
@@ -45,11 +45,11 @@ class _Place:
 
 
 def run_first_pass(
-    video: Video, settings: Settings, toolkit: Toolkit, scratch: Scratch, progress: Progress
+    video: Video, settings: Settings, models: GenericModels, scratch: Scratch, progress: Progress
 ) -> FirstPass:
     place: _Place = scratch.restore() or _Place()
     store, facts = FaceStore(scratch.faces, place.faces), place.facts
-    tracker = GenericTracker(toolkit.fitter, toolkit.appraise, store, settings.min_face, place.tracker)
+    tracker = GenericTracker(models.fitter, models.appraise, store, settings.min_face, place.tracker)
     # A resumed pass decodes again the frames that were held for following faces backwards.
     start = facts[1 - _FACTS * place.held] if facts else settings.start
     expected, saved_at = _expected_frames(video, settings), time.monotonic()

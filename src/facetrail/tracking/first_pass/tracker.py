@@ -8,11 +8,11 @@ from facetrail.geometry.plane import Window
 from facetrail.networks.detector import Detection, default_min_face
 from facetrail.result import Step
 from facetrail.tracking.first_pass.fitter import GenericFitter
-from facetrail.tracking.first_pass.follower import Follower
-from facetrail.tracking.first_pass.look_ahead import Appraise, Move, Scout
+from facetrail.tracking.first_pass.follower import FaceFollower
+from facetrail.tracking.first_pass.look_ahead import Appraise, LookAhead, Move
 from facetrail.tracking.first_pass.scanner import Scanner
 from facetrail.tracking.first_pass.shots import ShotWatcher
-from facetrail.tracking.observations import NO_SLOT, Face, FaceStore, Sighting, Track, runs_of
+from facetrail.tracking.observations import NO_SLOT, Face, FaceStore, Observation, Track, runs_of
 from facetrail.video.frame import Frame
 
 MOST_FACES = 500
@@ -36,7 +36,7 @@ class TrackerState:
     """All that Step 1 knows part-way through a video, other than the frames it holds."""
 
     tracklets: list[Track] = field(default_factory=list)
-    followers: list[tuple[Follower, Track]] = field(default_factory=list)
+    followers: list[tuple[FaceFollower, Track]] = field(default_factory=list)
     lost: list[tuple[int, Track]] = field(default_factory=list)
     """Tracklets of this shot that ended within the held frames, and the frame in which each was lost."""
     cuts: list[int] = field(default_factory=list)
@@ -55,14 +55,14 @@ class GenericTracker:
         min_face: float | None,
         state: TrackerState,
     ) -> None:
-        self._fitter, self._scout, self._store = fitter, Scout(fitter, appraise), store
+        self._fitter, self._look_ahead, self._store = fitter, LookAhead(fitter, appraise), store
         self._min_face = min_face
         self.held: deque[Frame] = deque()
         self.state = state
 
     def track(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """Yield each frame when it is done. Between two frames, `state` can be saved."""
-        for frame in self._scout.leading(frames, lambda: (follower for follower, _ in self.state.followers)):
+        for frame in self._look_ahead.leading(frames, lambda: (follower for follower, _ in self.state.followers)):
             self._add(frame)
             yield frame
 
@@ -70,9 +70,11 @@ class GenericTracker:
         state, is_first = self.state, not self.held
         is_cut = state.shots.is_cut(frame)
         moves = (
-            [] if is_cut else [(self._scout.forwards(follower, frame), track) for follower, track in state.followers]
+            []
+            if is_cut
+            else [(self._look_ahead.forwards(follower, frame), track) for follower, track in state.followers]
         )
-        came_through = any(move and move.follower.likeness > _SAME_LOOK for move, _ in moves)
+        came_through = any(move and move.follower.correlation > _SAME_LOOK for move, _ in moves)
         if is_cut or (moves and state.shots.may_be_cut and not came_through):
             self._begin_shot(frame)
             moves = []
@@ -107,7 +109,9 @@ class GenericTracker:
         now, state = frame.index, self.state
         lost = [track.get(when - 1) for when, track in state.lost if now - when in _LOOK_AFTER_LOSS]
         doubtful = [
-            track[now] for _, track in state.followers if len(track) % _LOOK_IN_DOUBT == 0 and track[now].doubt > _SURE
+            track[now]
+            for _, track in state.followers
+            if len(track) % _LOOK_IN_DOUBT == 0 and track[now].expected_error > _SURE
         ]
         windows = [seen.window for seen in (*lost, *doubtful) if seen]
         return [
@@ -117,7 +121,7 @@ class GenericTracker:
         ]
 
     def _advance(self, frame: Frame, moves: list[tuple[Move | None, Track]]) -> None:
-        kept: list[tuple[Follower, Track]] = []
+        kept: list[tuple[FaceFollower, Track]] = []
         # When two followers land on one face, it goes to the one whose look changed least.
         for move, track in sorted(moves, key=lambda item: _unexplained(item[0])):
             if move and not any(_same_place(move.follower.window, other.window) for other, _ in kept):
@@ -142,17 +146,17 @@ class GenericTracker:
                 continue
             fit = self._fitter.fit_new(frame, window)
             if fit and self._claim(frame, fit.face):
-                follower, track = Follower.starting_at(fit), Track()
-                self._record(track, frame, self._scout.arrival(follower, frame))
+                follower, track = FaceFollower.starting_at(fit), Track()
+                self._record(track, frame, self._look_ahead.arrival(follower, frame))
                 self._follow_back(follower, track)
                 self.state.tracklets.append(track)
                 self.state.followers.append((follower, track))
                 if len(self.state.followers) > MOST_FACES:
                     raise CrowdError(f"a frame has more than {MOST_FACES} faces")
 
-    def _follow_back(self, follower: Follower, track: Track) -> None:
+    def _follow_back(self, follower: FaceFollower, track: Track) -> None:
         for frame in list(self.held)[-2::-1]:
-            move = self._scout.move(follower, frame)
+            move = self._look_ahead.move(follower, frame)
             if not move or not self._claim(frame, move.follower.fit.face):
                 return
             self._record(track, frame, move)
@@ -161,7 +165,7 @@ class GenericTracker:
     def _claim(self, frame: Frame, face: Face) -> bool:
         """Whether a face is new here. It displaces much worse fits of the same face, which lock onto a part of it."""
         rivals = [track for track in self._tracks_in(frame) if _same_place(track[frame.index].window, face.window)]
-        if any(track[frame.index].doubt < _MUCH_WORSE * face.doubt for track in rivals):
+        if any(track[frame.index].expected_error < _MUCH_WORSE * face.expected_error for track in rivals):
             return False
         for track in rivals:
             del track[frame.index]
@@ -174,17 +178,17 @@ class GenericTracker:
         return [track for _, track in (*self.state.followers, *self.state.lost) if frame.index in track]
 
     def _record(self, track: Track, frame: Frame, move: Move, moved_from: int = NO_SLOT) -> None:
-        sighting = self._store.add(move.follower.fit.face, Step.GENERIC, moved_from, move.motion)
-        track[frame.index] = sighting._replace(appraisal=move.appraisal)
+        observation = self._store.add(move.follower.fit.face, Step.GENERIC, moved_from, move.motion)
+        track[frame.index] = observation._replace(appraisal=move.appraisal)
 
 
 def _unexplained(move: Move | None) -> float:
     return float(move.motion.errors.sum()) if move and move.motion else 0
 
 
-def _explains(seen: Sighting, detected: Window) -> bool:
+def _explains(seen: Observation, detected: Window) -> bool:
     """Whether a detection needs no look: a tracked face matches it, or is too sure to have room for another."""
-    return seen.window.distance(detected) < 0.22 or (seen.doubt < _SURE and _same_place(seen.window, detected))
+    return seen.window.distance(detected) < 0.22 or (seen.expected_error < _SURE and _same_place(seen.window, detected))
 
 
 def _same_place(one: Window, other: Window) -> bool:

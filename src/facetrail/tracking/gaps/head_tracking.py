@@ -14,8 +14,8 @@ from facetrail.tracking.gaps.order import LONGEST_RUN, Gap, is_leaving
 from facetrail.tracking.gaps.scenery import is_scenery
 from facetrail.tracking.gaps.steps import PersonalSteps
 from facetrail.tracking.nose.tracker import Tracker
-from facetrail.tracking.observations import FaceStore, Sighting, Track, head_only
-from facetrail.tracking.people import Member
+from facetrail.tracking.observations import FaceStore, Observation, Track, head_only
+from facetrail.tracking.people import TrackedPerson
 from facetrail.video.frame import Frame
 
 _HEAD_PER_FACE = 1.7
@@ -32,22 +32,22 @@ class _Head(NamedTuple):
     def at(cls, frame: Frame, window: Window) -> "_Head":
         return cls(window, frame.grey(window.scaled(0.7), _GLANCE_SIZE))
 
-    def likeness(self, other: "_Head") -> float:
+    def correlation(self, other: "_Head") -> float:
         return float(cv2.matchTemplate(self.glance, other.glance, cv2.TM_CCOEFF_NORMED).item())
 
 
-def bridge_gap(steps: PersonalSteps, member: Member, gap: Gap) -> None:
+def track_head(steps: PersonalSteps, person: TrackedPerson, gap: Gap) -> None:
     heads: dict[int, Window] = {}
     ways = [(gap.frames, gap.seen_before, gap.seen_after), (gap.frames[::-1], gap.seen_after, gap.seen_before)]
     for frames, seen_at_start, seen_at_end in ways:
         if seen_at_start:
-            run, confirmed = _follow(steps, member.track, frames, seen_at_end)
+            run, confirmed = _follow(steps, person.track, frames, seen_at_end)
             # Unless it is confirmed, a second run takes over only the frames that are nearer to its start.
             heads |= {at: run[at] for at in run if confirmed or at not in heads or 2 * frames.index(at) < len(frames)}
             if confirmed and len(heads) == len(frames):
                 break
     for index in sorted(heads):
-        _record(steps, member, index, heads[index].scaled(1 / _HEAD_PER_FACE), gap)
+        _record(steps, person, index, heads[index].scaled(1 / _HEAD_PER_FACE), gap)
 
 
 def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool) -> tuple[dict[int, Window], bool]:
@@ -73,36 +73,36 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
                 return {at: heads[at].window for at in heads if at != start}, True
         elif (
             estimate.found
-            and head.likeness(heads[last]) > _LIKE_LAST
+            and head.correlation(heads[last]) > _LIKE_LAST
             and not is_scenery(frame, head.window.scaled(1 / _HEAD_PER_FACE), track, steps.frames)
         ):
             heads[index], last = head, index
         elif abs(index - last) >= _PATIENCE:
             break
     del heads[start]
-    free = takewhile(lambda at: not steps.cast.is_taken(at, heads[at].window.scaled(1 / _HEAD_PER_FACE)), heads)
-    return {at: heads[at].window for at in free if heads[at].likeness(first) > _LIKE_FIRST}, False
+    free = takewhile(lambda at: not steps.people.is_taken(at, heads[at].window.scaled(1 / _HEAD_PER_FACE)), heads)
+    return {at: heads[at].window for at in free if heads[at].correlation(first) > _LIKE_FIRST}, False
 
 
-def _head_window(seen: Sighting, store: FaceStore) -> Window:
+def _head_window(seen: Observation, store: FaceStore) -> Window:
     """The whole head, about the point between the ears. Unlike the face, it is still there when the head turns."""
     centre = as_complex(store.face(seen.slot).points)[[0, 16]].mean() if seen.has_points else seen.window.centre
     return Window(complex(centre), complex(_HEAD_PER_FACE * abs(seen.window.side)))
 
 
-def _record(steps: PersonalSteps, member: Member, index: int, window: Window, gap: Gap) -> None:
+def _record(steps: PersonalSteps, person: TrackedPerson, index: int, window: Window, gap: Gap) -> None:
     """Landmarks, if the person's model fits where the head is; else the head alone."""
     ends = [
-        end for end in (gap.frames.start - 1, gap.frames.stop) if end in member.track and member.track[end].has_points
+        end for end in (gap.frames.start - 1, gap.frames.stop) if end in person.track and person.track[end].has_points
     ]
-    if member.model and ends:
-        face = steps.store.face(member.track[min(ends, key=lambda end: abs(end - index))].slot)
+    if person.model and ends:
+        face = steps.store.face(person.track[min(ends, key=lambda end: abs(end - index))].slot)
         shape = as_complex(face.points)
         start = as_points((shape - shape[[0, 16]].mean()) * abs(window.side / face.window.side) + window.centre)
-        if steps.fit_from(member, steps.frames.get(index), start, Step.NOSE):
+        if steps.fit_from(person, steps.frames.get(index), start, Step.NOSE):
             return
-    if steps.cast.claim(index, window):
-        member.track[index] = head_only(window, Step.NOSE)
+    if steps.people.claim(index, window):
+        person.track[index] = head_only(window, Step.NOSE)
 
 
 def _near(one: Window, other: Window) -> bool:

@@ -10,7 +10,7 @@ from facetrail.geometry.plane import Window, box_centre
 from facetrail.result import Step, VideoInfo
 from facetrail.settings import SMALLEST_FACE, UserBox
 from facetrail.tracking.gaps.order import gaps_of, search_gap
-from facetrail.tracking.models import Toolkit
+from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import FaceStore, Track, head_only
 from facetrail.tracking.personal.detector.mixture import PersonDetector
 from facetrail.tracking.personal.detector.training import train_from_boxes
@@ -44,15 +44,15 @@ def follow_pointed(
     video: VideoInfo,
     frames: FrameCache,
     store: FaceStore,
-    toolkit: Toolkit,
+    models: GenericModels,
 ) -> Track:
     """The tracklet of a face that no other has in frame `first`. It has points only where the networks trust them."""
-    windows, track, mean_shape = {first: window}, Track(), toolkit.bases.shape.mean
+    windows, track, mean_shape = {first: window}, Track(), models.bases.shape.mean
 
     def keep(frame: Frame, found: Window) -> bool:
         if any(frame.index in other and other[frame.index].window.coincides(found) for other in others):
             return False
-        fit = toolkit.fitter.fit_near(frame, found.to_frame(mean_shape, CROP_SIZE))
+        fit = models.fitter.fit_near(frame, found.to_frame(mean_shape, CROP_SIZE))
         if fit and fit.is_sound and fit.face.window.coincides(found):
             track[frame.index] = store.add(fit.face, Step.DETECTOR)
         else:

@@ -13,9 +13,9 @@ from facetrail.settings import Progress
 from facetrail.tracking import flow
 from facetrail.tracking.gaps.order import PROBES, Gap, expected_window, gaps_of, is_leaving, search_gap, sparse_frames
 from facetrail.tracking.gaps.scenery import is_scenery
-from facetrail.tracking.models import Toolkit
+from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import Face, FaceStore
-from facetrail.tracking.people import Cast, Member
+from facetrail.tracking.people import People, TrackedPerson
 from facetrail.tracking.personal.detector.mixture import Hit
 from facetrail.tracking.personal.detector.training import update
 from facetrail.tracking.personal.learning import (
@@ -45,168 +45,170 @@ _UPDATE_EXAMPLES = 24
 _SECOND_PROBES = (1, 2, 4, 7)  # near the ends, and on frames that Step 2 skipped
 _CLOSING_REACH = 9, 12  # frames outside and inside a gap that the head tracker looks at, even if it finds nothing
 
-GapWork = Callable[[Member, Gap], None]
+GapWork = Callable[[TrackedPerson, Gap], None]
 
 
 @dataclass
 class PersonalSteps:
-    cast: Cast
+    people: People
     video: VideoInfo
     frames: FrameCache
     store: FaceStore
-    toolkit: Toolkit
+    models: GenericModels
     progress: Progress
 
     def detect(self) -> None:
         """Step 2: train a detector for each person who has gaps, and search those."""
         learners = [
-            member
-            for member in self.cast.established
-            if len(member.track) < len(self.video.frames) and len(learnable_frames(member.track)) >= FEWEST_TO_LEARN
+            person
+            for person in self.people.established
+            if len(person.track) < len(self.video.frames) and len(learnable_frames(person.track)) >= FEWEST_TO_LEARN
         ]
         self._sweep("Searching gaps", learners, [self._search_gap], reach=(0, PROBES[-1]))
         probes = [
-            (index, member)
-            for member in learners
-            for index in sparse_frames(member.track, self.video, len(member.track) // _FRAMES_A_PROBE + 1)
+            (index, person)
+            for person in learners
+            for index in sparse_frames(person.track, self.video, len(person.track) // _FRAMES_A_PROBE + 1)
         ]
-        untrained = {member: [max(member.track)] for _, member in probes if not member.detector}
+        untrained = {person: [max(person.track)] for _, person in probes if not person.detector}
         self.frames.for_each(untrained, untrained.__getitem__, lambda one: self._first_training(one, untrained[one]))
         self.frames.for_each(probes, lambda probe: probe[:1], lambda probe: self._detect_anywhere(*probe))
 
     def fit(self) -> None:
         """Step 3: learn each person's landmark model, and refit their doubtful and newly detected faces."""
-        members = self.cast.established
-        done, total = 0, sum(len(member.track) for member in members)
-        models = side_by_side(lambda member: learn_person(member.track, self.store, self.toolkit.bases), members)
-        for member, model in zip(members, models, strict=True):
-            member.model = model
+        people = self.people.established
+        done, total = 0, sum(len(person.track) for person in people)
+        models = side_by_side(lambda person: learn_person(person.track, self.store, self.models.bases), people)
+        for person, model in zip(people, models, strict=True):
+            person.model = model
             if model:
-                self._refit(member, model)
-            done += len(member.track)
+                self._refit(person, model)
+            done += len(person.track)
             self.progress("Learning people", done, total)
 
     def update(self, retrain: bool) -> None:
         """Step 4: teach each detector the newly fitted faces."""
-        for member in self.cast.established:
-            if member.detector and member.model and any(gaps_of(member.track, self.video)):
+        for person in self.people.established:
+            if person.detector and person.model and any(gaps_of(person.track, self.video)):
                 if retrain:
-                    self._train_detector(member)
+                    self._train_detector(person)
                 else:
-                    fitted = [frame for frame, seen in sorted(member.track.items()) if seen.step == Step.MODEL]
-                    examples = examples_of(member.track, fitted, _UPDATE_EXAMPLES, self.store)
-                    update(member.detector, examples, member.scenes[::3])
+                    fitted = [frame for frame, seen in sorted(person.track.items()) if seen.step == Step.MODEL]
+                    examples = examples_of(person.track, fitted, _UPDATE_EXAMPLES, self.store)
+                    update(person.detector, examples, person.scenes[::3])
 
-    def search_again(self, member: Member, gap: Gap) -> None:
+    def search_again(self, person: TrackedPerson, gap: Gap) -> None:
         """The rest of Step 4: search and fit a gap that is still open."""
-        if member.detector and member.model:
-            search_gap(gap, partial(self._fit_near, member), _SECOND_PROBES)
+        if person.detector and person.model:
+            search_gap(gap, partial(self._fit_near, person), _SECOND_PROBES)
 
     def close_gaps(self, *works: GapWork) -> None:
         """Give each gap to the first of the `works`, and what is left of it to the next."""
-        self._sweep("Closing gaps", self.cast.established, works, _CLOSING_REACH)
+        self._sweep("Closing gaps", self.people.established, works, _CLOSING_REACH)
 
-    def fit_from(self, member: Member, frame: Frame, start: Floats, step: Step) -> bool:
+    def fit_from(self, person: TrackedPerson, frame: Frame, start: Floats, step: Step) -> bool:
         """Fit the person's model from rough points, and keep the face if it passes the failure check."""
-        assert member.model
-        face = self._model_fit(member.model, frame, start)
-        return face is not None and self._keep(member, frame, face, step)
+        assert person.model
+        face = self._model_fit(person.model, frame, start)
+        return face is not None and self._keep(person, frame, face, step)
 
-    def _refit(self, member: Member, model: PersonalModel) -> None:
+    def _refit(self, person: TrackedPerson, model: PersonalModel) -> None:
         """A face that fails the check goes if only the detector vouched for it, or if it may be a trace of another."""
-        for frame, likeness in refit_frames(member.track, doubtful_frames(member.track), model, self.store).items():
-            seen = member.track[frame]
+        for frame, correlation in refit_frames(person.track, doubtful_frames(person.track), model, self.store).items():
+            seen = person.track[frame]
             if seen.step == Step.DETECTOR or (
-                likeness < _LIKE_IN_A_CROWD and self.cast.is_behind(frame, seen.window, seen.doubt)
+                correlation < _LIKE_IN_A_CROWD and self.people.is_behind(frame, seen.window, seen.expected_error)
             ):
-                del member.track[frame]
+                del person.track[frame]
 
-    def _sweep(self, stage: str, members: list[Member], works: Sequence[GapWork], reach: tuple[int, int]) -> None:
+    def _sweep(self, stage: str, people: list[TrackedPerson], works: Sequence[GapWork], reach: tuple[int, int]) -> None:
         """Everybody's gaps in order of time, so that the video is decoded once at most."""
         stops = [
-            (member, half, half.near_ends(*reach))
-            for member in members
-            for gap in gaps_of(member.track, self.video)
+            (person, half, half.near_ends(*reach))
+            for person in people
+            for gap in gaps_of(person.track, self.video)
             for half in gap.halves()
         ]
 
-        def work_on(stop: tuple[Member, Gap, list[int]]) -> None:
-            member, gap, needed = stop
-            gap = gap.untouched(member.track)
+        def work_on(stop: tuple[TrackedPerson, Gap, list[int]]) -> None:
+            person, gap, needed = stop
+            gap = gap.untouched(person.track)
             for work in works:
-                for part in gap.open_parts(member.track):
-                    work(member, part)
+                for part in gap.open_parts(person.track):
+                    work(person, part)
             reached = min(max(needed), self.video.frames.stop)
             self.progress(stage, reached - self.video.first_frame, len(self.video.frames))
 
         self.frames.for_each(stops, lambda stop: stop[2], work_on)
 
-    def _first_training(self, member: Member, sightings: list[int]) -> None:
+    def _first_training(self, person: TrackedPerson, observations: list[int]) -> None:
         """It waits until the detector is needed, and takes its background from the frames that are then at hand."""
-        member.scenes = scenes_around([(self.frames.get(at), member.track[at].window) for at in sightings])
-        self._train_detector(member)
+        person.scenes = scenes_around([(self.frames.get(at), person.track[at].window) for at in observations])
+        self._train_detector(person)
 
-    def _train_detector(self, member: Member) -> None:
-        others = [other.track for other in self.cast.established if other is not member]
-        member.detector = train_detector(member.track, others, member.scenes, self.store)
+    def _train_detector(self, person: TrackedPerson) -> None:
+        others = [other.track for other in self.people.established if other is not person]
+        person.detector = train_detector(person.track, others, person.scenes, self.store)
 
-    def _search_gap(self, member: Member, gap: Gap) -> None:
-        if not member.detector:
-            self._first_training(member, [end for end, _ in gap.ends])
-        search_gap(gap, partial(self._detect_near, member))
+    def _search_gap(self, person: TrackedPerson, gap: Gap) -> None:
+        if not person.detector:
+            self._first_training(person, [end for end, _ in gap.ends])
+        search_gap(gap, partial(self._detect_near, person))
 
-    def _detect_anywhere(self, index: int, member: Member) -> None:
-        assert member.detector
-        frame, track = self.frames.get(index), member.track
-        if index not in track and self._accept_hit(member, frame, search_everywhere(member.detector, frame, track)):
+    def _detect_anywhere(self, index: int, person: TrackedPerson) -> None:
+        assert person.detector
+        frame, track = self.frames.get(index), person.track
+        if index not in track and self._accept_hit(person, frame, search_everywhere(person.detector, frame, track)):
             for gap in list(gaps_of(track, self.video)):
                 for way in (way for end, way in gap.ends if end == index):
-                    self._search_gap(member, gap.seen_from(way))
+                    self._search_gap(person, gap.seen_from(way))
 
-    def _detect_near(self, member: Member, index: int, known: int) -> bool:
-        hit = self._search_near(member, index, known)
-        return hit is not None and self._accept_hit(member, self.frames.get(index), hit)
+    def _detect_near(self, person: TrackedPerson, index: int, known: int) -> bool:
+        hit = self._search_near(person, index, known)
+        return hit is not None and self._accept_hit(person, self.frames.get(index), hit)
 
-    def _search_near(self, member: Member, index: int, known: int) -> Hit | None:
-        assert member.detector
+    def _search_near(self, person: TrackedPerson, index: int, known: int) -> Hit | None:
+        assert person.detector
         distance, way = abs(index - known), 1 if index > known else -1
-        if distance > 2 and is_leaving(member.track, known, way, self.frames.get(known, way)):
+        if distance > 2 and is_leaving(person.track, known, way, self.frames.get(known, way)):
             return None
-        expected = expected_window(member.track, known, index)
-        return search_near(member.detector, self.frames.get(index, way), expected, distance)
+        expected = expected_window(person.track, known, index)
+        return search_near(person.detector, self.frames.get(index, way), expected, distance)
 
-    def _accept_hit(self, member: Member, frame: Frame, hit: Hit | None) -> bool:
+    def _accept_hit(self, person: TrackedPerson, frame: Frame, hit: Hit | None) -> bool:
         if hit is None or hit.score < DETECTED:
             return False
-        fit = self.toolkit.fitter.refine(frame, self.toolkit.fitter.refine(frame, hit.points).face.points)
-        return fit.is_sound and self._keep(member, frame, fit.face, Step.DETECTOR)
+        fit = self.models.fitter.refine(frame, self.models.fitter.refine(frame, hit.points).face.points)
+        return fit.is_sound and self._keep(person, frame, fit.face, Step.DETECTOR)
 
-    def _fit_near(self, member: Member, index: int, known: int) -> bool:
-        frame, last = self.frames.get(index, index - known), member.track[known]
+    def _fit_near(self, person: TrackedPerson, index: int, known: int) -> bool:
+        frame, last = self.frames.get(index, index - known), person.track[known]
         is_neighbour = abs(index - known) == 1 and last.has_points
-        if is_neighbour and self.fit_from(member, frame, _carried(self.store.face(last.slot), frame), Step.UPDATE):
+        if is_neighbour and self.fit_from(person, frame, _carried(self.store.face(last.slot), frame), Step.UPDATE):
             return True
-        hit, least = self._search_near(member, index, known), _WORTH_FITTING if is_neighbour else _WORTH_FITTING_AFAR
-        return hit is not None and hit.score > least and self.fit_from(member, frame, hit.points, Step.UPDATE)
+        hit, least = self._search_near(person, index, known), _WORTH_FITTING if is_neighbour else _WORTH_FITTING_AFAR
+        return hit is not None and hit.score > least and self.fit_from(person, frame, hit.points, Step.UPDATE)
 
     def _model_fit(self, model: PersonalModel, frame: Frame, points: Floats) -> Face | None:
         for _ in range(2):  # the second time in a crop that the first has aligned
             window = face_window(points)
-            face, likeness = model.refit(
+            face, correlation = model.refit(
                 Face(window, frame.grey(window, CROP_SIZE), points, model.usual_errors), measured=False
             )
             points = face.points
         # The model explains a plain patch as well as a face; the refiner, which was trained on such patches, does not.
-        least = _LIKE_IN_A_CROWD if self.cast.is_behind(frame.index, face.window, face.doubt) else LIKE_ENOUGH
-        passes = likeness > least and self.toolkit.fitter.refine_in(face.crop, face.window, points).is_sound
+        least = (
+            _LIKE_IN_A_CROWD if self.people.is_behind(frame.index, face.window, face.expected_error) else LIKE_ENOUGH
+        )
+        passes = correlation > least and self.models.fitter.refine_in(face.crop, face.window, points).is_sound
         return face if passes else None
 
-    def _keep(self, member: Member, frame: Frame, face: Face, step: Step) -> bool:
-        if not face.is_in_view(frame) or not member.could_be(frame.index, face.window):
+    def _keep(self, person: TrackedPerson, frame: Frame, face: Face, step: Step) -> bool:
+        if not face.is_in_view(frame) or not person.could_be(frame.index, face.window):
             return False
-        if is_scenery(frame, face.window, member.track, self.frames) or not self.cast.claim(frame.index, face.window):
+        if is_scenery(frame, face.window, person.track, self.frames) or not self.people.claim(frame.index, face.window):
             return False
-        member.track[frame.index] = self.store.add(face, step)
+        person.track[frame.index] = self.store.add(face, step)
         return True
 
 

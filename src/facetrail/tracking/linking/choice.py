@@ -7,18 +7,18 @@ from facetrail.networks.detector import default_min_face
 from facetrail.networks.identity import SAME_PERSON_ELSEWHERE, signature
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking.first_pass.scanner import all_tiles
-from facetrail.tracking.linking.linker import likeness_to
-from facetrail.tracking.models import Toolkit
+from facetrail.tracking.linking.linker import similarity_to
+from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import FaceStore, Track
 from facetrail.video.source import open_video
 
 
-def photo_signature(photo: Path, toolkit: Toolkit) -> Floats:
+def photo_signature(photo: Path, models: GenericModels) -> Floats:
     """Of the largest face in a photo."""
     frame = next(iter(open_video(photo).frames()))
-    hits = toolkit.fitter.detector.detect(frame, all_tiles(frame, 3 * default_min_face(frame)))
+    hits = models.fitter.detector.detect(frame, all_tiles(frame, 3 * default_min_face(frame)))
     for hit in sorted(hits, key=lambda hit: -abs(hit.window.side)):
-        if fit := toolkit.fitter.fit_new(frame, hit.window):
+        if fit := models.fitter.fit_new(frame, hit.window):
             return signature(*fit.face.aligned())
     raise InputError(f"{photo}: no face was found in this photo")
 
@@ -29,7 +29,7 @@ def chosen_id(wanted: int | Floats, tracks: list[Track], store: FaceStore, video
         if not 0 <= wanted < len(tracks):
             raise InputError(f"{video}: there is no person {wanted}; ids count from 0, and {len(tracks)} were found")
         return wanted
-    likeness = [likeness_to(track, store, wanted) for track in tracks]
-    if max(likeness, default=0) < SAME_PERSON_ELSEWHERE:
+    similarity = [similarity_to(track, store, wanted) for track in tracks]
+    if max(similarity, default=0) < SAME_PERSON_ELSEWHERE:
         raise InputError(f"{video}: nobody looks like the person in the photo; track everybody and choose by id")
-    return likeness.index(max(likeness))
+    return similarity.index(max(similarity))

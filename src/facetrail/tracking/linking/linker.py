@@ -61,7 +61,7 @@ def link(tracklets: Sequence[Track], store: FaceStore, cuts: Sequence[int]) -> l
     steps = list(_steps(groups, cuts))
     for level in (*_SURE_LEVELS, SAME_PERSON):
         _join_by_look(groups, level)
-        scored = [(_likeness(one.root(), other.root()) + nearness, one, other) for one, other, nearness in steps]
+        scored = [(_similarity(one.root(), other.root()) + nearness, one, other) for one, other, nearness in steps]
         for score, one, other in sorted(scored, key=lambda step: -step[0]):
             if score > level and one.root() is not other.root():
                 one.root().absorb(other.root())
@@ -69,7 +69,7 @@ def link(tracklets: Sequence[Track], store: FaceStore, cuts: Sequence[int]) -> l
     return [group.track for group in groups if not group.joined] + faceless
 
 
-def likeness_to(track: Track, store: FaceStore, wanted: Floats) -> float:
+def similarity_to(track: Track, store: FaceStore, wanted: Floats) -> float:
     """How like a signature a person's best frames are."""
     frames, views = _views(track, store)
     return float(combine(views) @ wanted) if frames else 0.0
@@ -77,9 +77,9 @@ def likeness_to(track: Track, store: FaceStore, wanted: Floats) -> float:
 
 def best_frame(track: Track, frames: Sequence[int]) -> int:
     """Of the frames with the surest points, the one of the best quality. Quality alone likes an occluder's edges."""
-    limit = _AS_SURE * min(track[frame].doubt for frame in frames)
-    sure = (frame for frame in frames if track[frame].doubt <= limit)
-    return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].doubt, frame))
+    limit = _AS_SURE * min(track[frame].expected_error for frame in frames)
+    sure = (frame for frame in frames if track[frame].expected_error <= limit)
+    return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].expected_error, frame))
 
 
 def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:
@@ -90,7 +90,7 @@ def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:
     frames = [best_frame(track, list(stretch)) for _, stretch in stretches]
     best = [track[frame] for frame in frames]
     return frames, np.array(
-        side_by_side(lambda seen: signature(*store.face(seen.slot).aligned()) / seen.doubt**2, best)
+        side_by_side(lambda seen: signature(*store.face(seen.slot).aligned()) / seen.expected_error**2, best)
     )
 
 
@@ -158,5 +158,5 @@ def _join_by_look(groups: list[_Group], level: float) -> None:
         looks[index], clothes[index] = combine(people[index].total[None]), people[index].clothes
 
 
-def _likeness(one: _Group, other: _Group) -> float:
+def _similarity(one: _Group, other: _Group) -> float:
     return float(combine(one.total[None]) @ combine(other.total[None]))

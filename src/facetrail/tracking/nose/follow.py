@@ -35,7 +35,7 @@ class Clues:
     """Whether the first start is a user's box, and not a detection."""
 
 
-class Follower:
+class NoseFollower:
     """Fills `boxes` (frames, 4) and `scores` (frames,), which are NaN where the target is lost."""
 
     def __init__(

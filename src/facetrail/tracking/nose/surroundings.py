@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from facetrail.geometry.plane import box_centre
-from facetrail.tracking.nose.follow import Follower, agree
+from facetrail.tracking.nose.follow import NoseFollower, agree
 from facetrail.tracking.nose.samples import box_offsets, offset_boxes
 from facetrail.tracking.nose.tracker import Estimate, Tracker
 
@@ -14,7 +14,7 @@ _BORNE_OUT = 0.3  # nose sizes
 _PATIENCE = 8  # frames
 
 
-def fill_from_surroundings(follower: Follower) -> None:
+def fill_from_surroundings(follower: NoseFollower) -> None:
     """Go again over each stretch between two starts in which the nose was lost."""
     for shot in follower.shots:
         for before, after in pairwise([shot.start - 1, *follower.starts_in(shot), shot.stop]):
@@ -24,7 +24,7 @@ def fill_from_surroundings(follower: Follower) -> None:
                 _mend(follower, stretch, ways)
 
 
-def _mend(follower: Follower, stretch: range, ways: list[range]) -> None:
+def _mend(follower: NoseFollower, stretch: range, ways: list[range]) -> None:
     """A nose box that the face contradicts has most likely gone with whatever hid the nose, and is replaced.
 
     Where the face is lost too, a nose box stays only if an unbroken run leads to it from a start.
@@ -44,7 +44,7 @@ def _mend(follower: Follower, stretch: range, ways: list[range]) -> None:
             boxes[index], scores[index] = around[index]
 
 
-def _run(follower: Follower, way: range) -> dict[int, Estimate]:
+def _run(follower: NoseFollower, way: range) -> dict[int, Estimate]:
     """The nose, as the middle of a face that is followed from the start before `way`."""
     reached = origin = way.start - way.step
     nose = follower.boxes[origin]

@@ -113,7 +113,7 @@ def _upper_median(values: Floats) -> float:
 @compiled
 def _correlations(parts: Floats, expected: Floats) -> Floats:
     """For each part, of the orientations alone: any texture has some gradient in every cell."""
-    size, likeness = len(parts) // POINT_COUNT, np.empty(POINT_COUNT, np.float32)
+    size, correlation = len(parts) // POINT_COUNT, np.empty(POINT_COUNT, np.float32)
     for k in range(POINT_COUNT):
         one, other = parts[k * size : (k + 1) * size], expected[k * size : (k + 1) * size]
         across, first, second = dot(one, other), dot(one, one), dot(other, other)
@@ -122,5 +122,5 @@ def _correlations(parts: Floats, expected: Floats) -> Floats:
             for channel in range(CHANNELS):
                 a, b = a + one[np.uint64(cell + channel)], b + other[np.uint64(cell + channel)]
             across, first, second = across - a * b / CHANNELS, first - a * a / CHANNELS, second - b * b / CHANNELS
-        likeness[k] = across / np.sqrt(first * second + 0.01)
-    return likeness
+        correlation[k] = across / np.sqrt(first * second + 0.01)
+    return correlation

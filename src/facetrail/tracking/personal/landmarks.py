@@ -31,13 +31,13 @@ _FEWEST_SEEN = 0.6  # the share of parts on which a face is judged; the rest may
 class ModelFit(NamedTuple):
     points: Floats
     """(68, 2) in the crop."""
-    part_likeness: Floats
+    part_correlations: Floats
     """(68,) the correlation of each patch with the model's nearest appearance. It is low where a part is covered."""
 
     @property
-    def likeness(self) -> float:
+    def correlation(self) -> float:
         """The failure check: how like this person the better parts look, from about 0.2 for anything to 1."""
-        return float(np.sort(self.part_likeness)[-int(_FEWEST_SEEN * POINT_COUNT) :].mean())
+        return float(np.sort(self.part_correlations)[-int(_FEWEST_SEEN * POINT_COUNT) :].mean())
 
 
 @dataclass(frozen=True)
@@ -83,5 +83,5 @@ class LandmarkModel:
         prior, weights = Prior(self.shape.mean.ravel(), basis, precision, anchor), np.ones(POINT_COUNT, np.float32)
         is_close = start_errors is not None and start_errors.mean() < _CLOSE_START
         for level in self.levels[-1:] if is_close else self.levels:
-            likeness = descend(level, prior, orientation_cells(crop, level.cell), parameters, weights)
-        return ModelFit(self.shape.instance(parameters), likeness)
+            correlation = descend(level, prior, orientation_cells(crop, level.cell), parameters, weights)
+        return ModelFit(self.shape.instance(parameters), correlation)

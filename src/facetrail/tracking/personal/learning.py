@@ -18,7 +18,7 @@ FEWEST_TO_LEARN = 12
 """A person with fewer good frames keeps the generic result."""
 LIKE_ENOUGH = 0.62
 """The failure check: below this likeness, a fit has not found the person."""
-_MOST_DOUBT_TO_LEARN = 3.6  # crop pixels
+_MOST_ERROR_TO_LEARN = 3.6  # crop pixels
 _FIRST_EXAMPLES, _SECOND_EXAMPLES = 16, 32
 _LIKE_ENOUGH_TO_LEARN = 0.7
 _DOUBTFUL = 1.18  # times the doubt of the person's best frames
@@ -44,14 +44,16 @@ class PersonalModel:
         if measured:  # the examples seldom show a blink, and the refiner was trained on them
             trusted = np.clip(3 - (face.errors / self.usual_errors)[UPPER_LIDS].mean(), 0, 1)
             points[UPPER_LIDS] += trusted * (start - points)[UPPER_LIDS] - trusted * (start - points)[LOWER_LIDS]
-        errors = self.usual_errors * (1 + _ERROR_GROWTH * np.maximum(0.9 - fit.part_likeness, 0))
+        errors = self.usual_errors * (1 + _ERROR_GROWTH * np.maximum(0.9 - fit.part_correlations, 0))
         if measured:
             errors = errors ** (1 - _REFINERS_SAY) * face.errors**_REFINERS_SAY
-        return Face(face.window, face.crop, face_window(face.points).to_frame(points, CROP_SIZE), errors), fit.likeness
+        return Face(
+            face.window, face.crop, face_window(face.points).to_frame(points, CROP_SIZE), errors
+        ), fit.correlation
 
 
 def learnable_frames(track: Track) -> list[int]:
-    return sorted(frame for frame, seen in track.items() if seen.doubt < _MOST_DOUBT_TO_LEARN)
+    return sorted(frame for frame, seen in track.items() if seen.expected_error < _MOST_ERROR_TO_LEARN)
 
 
 def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> PersonalModel | None:
@@ -59,8 +61,8 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
     frames = learnable_frames(track)
     if len(frames) < FEWEST_TO_LEARN:
         return None
-    limit = _doubt_limit(track)
-    surest = spread([frame for frame in frames if track[frame].doubt <= limit], track, _FIRST_EXAMPLES)
+    limit = _error_limit(track)
+    surest = spread([frame for frame in frames if track[frame].expected_error <= limit], track, _FIRST_EXAMPLES)
     faces = {frame: store.face(track[frame].slot) for frame in surest}
     usual_errors = np.mean([face.errors for face in faces.values()], 0)
 
@@ -72,19 +74,19 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
     first = learn()
     for frame in spread(frames, track, _SECOND_EXAMPLES):
         face = store.face(track[frame].slot)
-        refitted, likeness = first.refit(face)
-        if likeness > _LIKE_ENOUGH_TO_LEARN and frame not in faces:
-            faces[frame] = refitted if track[frame].doubt > limit else face
+        refitted, correlation = first.refit(face)
+        if correlation > _LIKE_ENOUGH_TO_LEARN and frame not in faces:
+            faces[frame] = refitted if track[frame].expected_error > limit else face
     return learn()
 
 
 def doubtful_frames(track: Track) -> list[int]:
     """The frames that the person's model can improve. In the others it would repeat what it was taught."""
-    limit = _doubt_limit(track)
+    limit = _error_limit(track)
     return [
         frame
         for frame, seen in sorted(track.items())
-        if seen.has_points and (seen.step == Step.DETECTOR or seen.doubt > limit)
+        if seen.has_points and (seen.step == Step.DETECTOR or seen.expected_error > limit)
     ]
 
 
@@ -93,30 +95,32 @@ def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: F
     # Flow alone carried a face whose doubt equals the last one's. Nothing happened, so the last change holds.
     runs: list[list[int]] = []
     for frame in frames:
-        if runs and runs[-1][-1] == frame - 1 and track[frame].doubt == track[frame - 1].doubt:
+        if runs and runs[-1][-1] == frame - 1 and track[frame].expected_error == track[frame - 1].expected_error:
             runs[-1].append(frame)
         else:
             runs.append([frame])
 
     def refit(run: list[int]) -> float:
         first = store.face(track[run[0]].slot)
-        fitted, likeness = model.refit(first)
+        fitted, correlation = model.refit(first)
         change = as_complex(fitted.points - first.points) / first.window.side
-        for frame in run if likeness > LIKE_ENOUGH else ():
+        for frame in run if correlation > LIKE_ENOUGH else ():
             seen = track[frame]
             points = store.records([seen.slot])["points"][0] + as_points(change * seen.window.side)
             store.revise(seen.slot, points, fitted.errors)
-            track[frame] = seen._replace(doubt=fitted.doubt, step=Step.MODEL)
-        return likeness
+            track[frame] = seen._replace(expected_error=fitted.expected_error, step=Step.MODEL)
+        return correlation
 
-    return {frame: likeness for run, likeness in zip(runs, side_by_side(refit, runs), strict=True) for frame in run}
+    return {
+        frame: correlation for run, correlation in zip(runs, side_by_side(refit, runs), strict=True) for frame in run
+    }
 
 
-def _doubt_limit(track: Track) -> float:
-    return _DOUBTFUL * float(np.quantile([seen.doubt for seen in track.values() if seen.has_points], 0.2))
+def _error_limit(track: Track) -> float:
+    return _DOUBTFUL * float(np.quantile([seen.expected_error for seen in track.values() if seen.has_points], 0.2))
 
 
 def spread(frames: list[int], track: Track, count: int) -> list[int]:
     """The surest frame of each of `count` equal stretches."""
     stretches = np.array_split(frames, min(count, len(frames))) if frames else []
-    return [min(stretch.tolist(), key=lambda frame: track[frame].doubt) for stretch in stretches]
+    return [min(stretch.tolist(), key=lambda frame: track[frame].expected_error) for stretch in stretches]

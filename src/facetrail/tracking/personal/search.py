@@ -40,11 +40,11 @@ def examples_of(track: Track, frames: list[int], count: int, store: FaceStore) -
     return [store.face(track[frame].slot).aligned() for frame in spread(frames, track, count)]
 
 
-def scenes_around(sightings: list[tuple[Frame, Window]]) -> list[Scene]:
+def scenes_around(observations: list[tuple[Frame, Window]]) -> list[Scene]:
     """Half of them around the face, where a search will look first, and half anywhere."""
     random, scenes = np.random.default_rng(0), []
     for number in range(_SCENES):
-        frame, person = sightings[number % len(sightings)]
+        frame, person = observations[number % len(observations)]
         anywhere = complex(random.uniform(0, frame.width), random.uniform(0, frame.height))
         nearby = person.centre + person.side * complex(*random.normal(0, 0.7, 2))
         side = person.side * cmath.exp(complex(random.uniform(-1.2, 0.3), random.normal(0, 0.3)))
