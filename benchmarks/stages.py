@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from facetrail import pipeline
+from facetrail.tracking.first_pass import run
 from facetrail.tracking.gaps import steps as personal_steps
 
 STAGES = {
-    "Step 1, with decoding": (pipeline, "run_first_pass"),
+    "Step 1, with decoding": (run, "_run"),
     "linking": (pipeline, "link"),
     "Step 2": (pipeline.PersonalSteps, "detect"),
     "Step 3": (pipeline.PersonalSteps, "fit"),

@@ -10,12 +10,11 @@ from PIL import Image
 from facetrail.geometry.crop import CROP_SIZE
 from facetrail.geometry.plane import Window
 from facetrail.geometry.subspace import principal_components
-from facetrail.networks.cache import load_google_networks
 from facetrail.networks.identity import describe
-from facetrail.networks.mapping import MeshMapping
-from facetrail.networks.weights import WEIGHTS_FOLDER, load_weights
+from facetrail.networks.weights import WEIGHTS_FOLDER
 from facetrail.runtime.arrays import Floats, Integers
-from facetrail.tracking.first_pass.fitter import GenericFitter
+from facetrail.settings import Settings
+from facetrail.tracking.models import load_models
 from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame
 from training.trouble import troubled
@@ -26,12 +25,12 @@ TROUBLED_COPIES = 2
 
 
 def central_faces(folder: Path) -> tuple[list[Face], Integers]:
-    fitter, faces, people = GenericFitter(load_google_networks(), MeshMapping(**load_weights("mapping"))), [], []
+    fitter, faces, people = load_models(Settings()).fitter, [], []
     for person, photos in enumerate(sorted(folder.iterdir())):
         for photo in sorted(photos.glob("*.jpg")):
             frame = Frame.from_rgb(np.asarray(Image.open(photo).convert("RGB")))
-            mesh = fitter.mesh.fit(frame, Window(complex(frame.width, frame.height) / 2, 0.9 * frame.width + 0j))
-            if fit := fitter.fit_near(frame, fitter.mapping(mesh.vertices)):
+            rough = fitter.landmarks.fit(frame, Window(complex(frame.width, frame.height) / 2, 0.9 * frame.width + 0j))
+            if fit := fitter.fit_near(frame, rough.points):
                 faces.append(fit.face)
                 people.append(person)
     return faces, np.array(people)

@@ -2,18 +2,15 @@
 
 import json
 import os
-from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from facetrail.networks.manifest import release
 from facetrail.result import Result
-from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, Settings, no_progress
 from facetrail.tracking.assembly import assemble_people
-from facetrail.tracking.first_pass.run import run_first_pass
+from facetrail.tracking.first_pass.run import first_pass
 from facetrail.tracking.gaps.head_tracking import track_head
 from facetrail.tracking.gaps.pointed import follow_pointed, pointed_window
 from facetrail.tracking.gaps.steps import PersonalSteps
@@ -21,8 +18,6 @@ from facetrail.tracking.linking.choice import chosen_id, photo_signature
 from facetrail.tracking.linking.linker import link
 from facetrail.tracking.models import load_models
 from facetrail.tracking.people import People
-from facetrail.tracking.scratch import scratch_for
-from facetrail.video.cache import FrameCache
 from facetrail.video.source import open_video
 
 
@@ -38,27 +33,24 @@ def track(
     wanted = (
         photo_signature(Path(settings.person), models) if isinstance(settings.person, str | Path) else settings.person
     )
-    recorded = json.dumps(asdict(settings), default=str)
 
-    with one_thread_each(), scratch_for(f"{source.path} {source.fingerprint} {recorded} {release()}") as scratch:
-        video, tracklets, store, passed = run_first_pass(source, settings, models, scratch, progress)  # Step 1
-        with closing(FrameCache(source.reader(video.timestamps, video.first_frame), passed)) as frames:
-            pointed = [(box.frame, pointed_window(box, video)) for box in settings.boxes]
-            for frame, window in pointed:
-                tracklets.append(follow_pointed(frame, window, tracklets, video, frames, store, models))
-            people = People(link(tracklets, store, video.cuts), pointed)
+    with first_pass(source, settings, models, progress) as (video, tracklets, store, frames):  # Step 1
+        pointed = [(box.frame, pointed_window(box, video)) for box in settings.boxes]
+        for frame, window in pointed:
+            tracklets.append(follow_pointed(frame, window, tracklets, video, frames, store, models))
+        people = People(link(tracklets, store, video.cuts, models.identity), pointed)
 
-            steps = PersonalSteps(people, video, frames, store, models, progress)
-            if settings.runs("detector"):
-                steps.detect()  # Step 2
-            if settings.runs("model"):
-                steps.fit()  # Step 3
-            if settings.runs("update"):
-                steps.update(settings.retrain)  # Step 4
-                heads = [partial(track_head, steps)] if settings.runs("nose") else []  # Silva et al.
-                steps.close_gaps(steps.search_again, *heads)
+        steps = PersonalSteps(people, video, frames, store, models, progress)
+        if settings.runs("detector"):
+            steps.detect()  # Step 2
+        if settings.runs("model"):
+            steps.fit()  # Step 3
+        if settings.runs("update"):
+            steps.update(settings.retrain)  # Step 4
+            heads = [partial(track_head, steps)] if settings.runs("nose") else []  # Silva et al.
+            steps.close_gaps(steps.search_again, *heads)
 
-            tracks = people.final_tracks(len(video.frames))
-            ids = range(len(tracks)) if wanted is None else [chosen_id(wanted, tracks, store, video.path)]
-            found = assemble_people({number: tracks[number] for number in ids}, store, video, frames, settings.raw)
-    return Result(video, found, json.loads(recorded))
+        tracks = people.final_tracks(len(video.frames))
+        ids = range(len(tracks)) if wanted is None else [chosen_id(wanted, tracks, store, models.identity, video.path)]
+        found = assemble_people({number: tracks[number] for number in ids}, store, video, frames, settings.raw)
+    return Result(video, found, json.loads(json.dumps(asdict(settings), default=str)))

@@ -6,6 +6,14 @@ import numpy as np
 
 from facetrail.runtime.arrays import Complexes, Floats
 
+# Limits on `Window.separation`, from the strictest to the loosest.
+SAME_FACE = 0.25
+"""Two measurements of one face lie no farther apart than this."""
+ON_TARGET = 0.4
+"""The middle of one window is still on what the other shows."""
+OVERLAPPING = 0.7
+"""Two faces cover each other in part."""
+
 
 def as_complex(points: Floats) -> Complexes:
     """View (..., 2) points as (...) complex numbers."""
@@ -65,10 +73,13 @@ class Window(NamedTuple):
         """The window grown, and turned if `factor` is not real, about its centre."""
         return Window(self.centre, self.side * factor)
 
-    def coincides(self, other: "Window") -> bool:
-        """Whether two faces' windows are so alike in place and size that they show one face."""
-        smaller, larger = sorted((abs(self.side), abs(other.side)))
-        return abs(self.centre - other.centre) < 0.25 * larger and larger < 2.2 * smaller
+    def separation(self, other: "Window") -> float:
+        """The distance between the centres of two windows, in sides of the larger."""
+        return abs(self.centre - other.centre) / max(abs(self.side), abs(other.side))
+
+    def coincides(self, other: "Window", within: float = SAME_FACE, size_ratio: float = 2.2) -> bool:
+        """Whether two windows are so alike in place and size that they show one thing."""
+        return self.separation(other) < within and 1 / size_ratio < abs(self.side / other.side) < size_ratio
 
     def crop_map(self, size: int) -> Floats:
         """The (3, 3) matrix that takes pixels of a size x size crop to the frame."""
@@ -82,7 +93,7 @@ class Window(NamedTuple):
         return Window((self.centre - outer.centre) / step + (size - 1) * (0.5 + 0.5j), self.side / step)
 
     def distance(self, other: "Window") -> float:
-        """About the farthest that the middle half of one window lies from the other's, in sides."""
+        """How badly a fit is aligned with another: about the most that a point of the face moves, in sides."""
         return (abs(self.centre - other.centre) + abs(self.side - other.side) / 3) / abs(self.side)
 
     def carried(self, source: "Window", target: "Window") -> "Window":

@@ -1,7 +1,6 @@
 """`facetrail nose`: follow one person's nose through a video, from its best frame."""
 
 import os
-from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
@@ -9,20 +8,18 @@ import numpy as np
 
 from facetrail.errors import InputError
 from facetrail.geometry.plane import box_centre
-from facetrail.nose.cast import cast_of
-from facetrail.nose.clues import REGIONS, Region, clues_for_box, clues_for_person
-from facetrail.nose.survey import Survey
+from facetrail.nose.starts import REGIONS, Region, StartFinder
 from facetrail.nose.trail import NoseTrail
-from facetrail.runtime.threads import one_thread_each
+from facetrail.result import VideoInfo
+from facetrail.runtime.arrays import Floats
 from facetrail.settings import Progress, Settings, UserBox, no_progress
+from facetrail.tracking.first_pass.run import first_pass
 from facetrail.tracking.models import load_models
 from facetrail.tracking.nose.follow import NoseFollower
 from facetrail.tracking.nose.surroundings import fill_from_surroundings
 from facetrail.tracking.nose.tracker import SMALLEST_TARGET
-from facetrail.video.ahead import read_ahead
-from facetrail.video.cache import FrameCache
 from facetrail.video.frame import grid_to_view, map_boxes, view_to_grid
-from facetrail.video.source import Video, open_video
+from facetrail.video.source import open_video
 
 __all__ = ["NoseTrail", "follow_nose"]
 
@@ -48,38 +45,29 @@ def follow_nose(
         if value not in known:
             raise InputError(f"{name} must be {' or '.join(known)}, not {value!r}")
     settings = Settings(fps=fps, models=None if models is None else Path(models))
-    video, given = open_video(path, fps), None if box is None else UserBox(*box)
-    survey = _survey(video, settings, given, progress)
-    timestamps, aspects = np.array(survey.timestamps), np.array(survey.pixel_aspects)
-
-    people = cast_of(survey.chains)
-    if given:
-        in_view = map_boxes(grid_to_view, np.array(given[1:]), aspects[given.frame])
-        clues = clues_for_box(people, given.frame, in_view)
-    else:
-        clues = clues_for_person(people, region, best_first=start == "best")
-    with one_thread_each(), closing(FrameCache(video.reader(timestamps, 0), survey.passed)) as frames:
-        follower = NoseFollower(frames.along, len(timestamps), clues, survey.cuts)
+    source, given = open_video(path, fps), None if box is None else UserBox(*box)
+    if given and not (np.isfinite(given[1:]).all() and min(given.width, given.height) >= SMALLEST_TARGET):
+        raise InputError(f"{source.path}: the box must be at least {SMALLEST_TARGET} pixels wide and high")
+    generic = load_models(settings)
+    with first_pass(source, settings, generic, progress) as found:
+        video, starts = found.video, StartFinder(found, generic, progress)
+        if given:
+            clues = starts.for_box(given.frame, _in_view(given, video))
+        else:
+            clues = starts.for_prominent_person(region, best_first=start == "best")
+        follower = NoseFollower(found.frames.along, len(video.frames), clues, video.cuts)
         follower.follow(progress)
         if clues.is_nose:
             fill_from_surroundings(follower)
-    boxes = map_boxes(view_to_grid, follower.boxes, aspects)
-    return NoseTrail(video, timestamps, boxes, follower.scores, next(iter(clues.starts), None))
+    boxes = map_boxes(view_to_grid, follower.boxes, video.pixel_aspects)
+    return NoseTrail(source, video.timestamps, boxes, follower.scores, next(iter(clues.starts), None))
 
 
-def _survey(video: Video, settings: Settings, box: UserBox | None, progress: Progress) -> Survey:
-    if box and not (np.isfinite(box[1:]).all() and min(box.width, box.height) >= SMALLEST_TARGET):
-        raise InputError(f"{video.path}: the box must be at least {SMALLEST_TARGET} pixels wide and high")
-    survey = Survey(load_models(settings), video.expected_frames, [box.frame] if box else [])
-    with one_thread_each(), closing(read_ahead(video.frames())) as frames:
-        for frame in frames:
-            if box and box.frame == frame.index:
-                middle = grid_to_view(box_centre(np.array([box[1:]])), frame.pixel_aspect)
-                if not frame.holds(middle).all() or max(box.width, box.height) > 2 * max(frame.grid):
-                    width, height = frame.grid
-                    raise InputError(f"{video.path}: the box lies mostly outside the picture of {width}x{height}")
-            survey.add(frame)
-            progress("Looking for faces", frame.index + 1, video.expected_frames)
-    if box and box.frame not in range(len(survey.timestamps)):
-        raise InputError(f"{video.path}: the box's frame is not one of the video's {len(survey.timestamps)} frames")
-    return survey
+def _in_view(box: UserBox, video: VideoInfo) -> Floats:
+    """The user's box in the frame's view, after a check that it is in the video."""
+    if box.frame not in video.frames:
+        raise InputError(f"{video.path}: the box's frame is not one of the video's {len(video.frames)} frames")
+    place, size = np.array(box[1:]), video.sizes[box.frame]
+    if not ((box_centre(place) >= 0) & (box_centre(place) < size)).all() or place[2:].max() > 2 * size.max():
+        raise InputError(f"{video.path}: the box lies mostly outside the picture of {size[0]}x{size[1]}")
+    return map_boxes(grid_to_view, place, video.pixel_aspects[box.frame])

@@ -1,14 +1,19 @@
 """Carry corrections into the frames around them where the person was missed, or tracked in the wrong place."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from facetrail.edits.state import EditState
 from facetrail.geometry.crop import face_window
 from facetrail.refitting.draft import Draft, Guess, differ
-from facetrail.refitting.missed import follow_face, frames_from
+from facetrail.refitting.missed import follow_face
 from facetrail.result import Step
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking.first_pass.fitter import GenericFitter
+from facetrail.tracking.observations import Face
+from facetrail.tracking.walk import walk
+from facetrail.video.cache import FrameCache, PassedFrames
 from facetrail.video.frame import grid_to_view
 from facetrail.video.source import FrameReader
 
@@ -21,11 +26,10 @@ def grow(
     for direction in (-1, 1):
         if seed + direction in draft.guesses and seed not in draft.slipped:
             continue
-        if (stop := _barrier(draft, state, seed, direction)) == seed + direction:
+        frames = range(seed + direction, _barrier(draft, state, seed, direction), direction)
+        if not frames:
             continue
-        first = reader.frame(seed)
-        faces = follow_face(first, draft.guesses[seed].points, frames_from(reader, first, stop), fitter)
-        for frame, face in zip(range(seed + direction, stop, direction), faces, strict=False):
+        for frame, face in _follow(draft.guesses[seed].points, frames, reader, fitter):
             known = draft.guesses.get(frame)
             if known and (frame in draft.followed or not differ(known.points, face.points)):
                 break
@@ -33,6 +37,14 @@ def grow(
                 break
             draft.guesses[frame] = Guess(face.points, face.errors, Step.UPDATE)
             draft.followed[frame] = draft.corrections[seed].key
+
+
+def _follow(points: Floats, frames: range, reader: FrameReader, fitter: GenericFitter) -> Iterator[tuple[int, Face]]:
+    """The face that has these points just before `frames`, in each of them until it is lost."""
+    first, passed = reader.frame(frames.start - frames.step), PassedFrames()
+    passed.add(first)
+    advance, cache = follow_face(first, points, fitter), FrameCache(reader, passed)
+    return walk(frames, lambda index, _: advance(cache.get(index, frames.step)))
 
 
 def _barrier(draft: Draft, state: EditState, seed: int, direction: int) -> int:

@@ -1,6 +1,6 @@
 """Faces that tracking missed: fitting one in a box that the user drew, and following it from there."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.geometry.markup import POINT_COUNT
 from facetrail.geometry.plane import as_complex, as_points, bounding_box, box_overlap
-from facetrail.networks.mesh import mesh_window
 from facetrail.refitting.completion import mean_face_in
 from facetrail.runtime.arrays import Floats
 from facetrail.settings import Settings
@@ -18,20 +17,19 @@ from facetrail.tracking.first_pass.follower import FaceFollower
 from facetrail.tracking.models import load_models
 from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame, grid_to_view, view_to_grid
-from facetrail.video.source import FrameReader
 
 _TRIES = [size * np.exp(1j * np.radians(roll)) for size in (1, 0.72) for roll in (0, 45, -45, 90, -90, 180)]
 _LEAST_OVERLAP = 0.2  # of a fitted face and its box, which may well be drawn around the whole head
 _AGREES = 0.12  # window sides between a generic fit and the correction, within which it is of the same face
 _STILL_THE_FACE = 0.8  # correlation with the corrected frame
 _FOLLOWED_ERROR = 2.5  # crop pixels, of points that were carried along and not fitted
-_BACKWARD_BYTES = 100 << 20
 
 
 def face_in_box(frame: Frame, box: Floats, models: Path | None = None) -> tuple[Floats, bool]:
     """The (68, 2) points of the face in an x, y, w, h box, and True; or the mean face in the box, and False."""
     guess = grid_to_view(mean_face_in(box), frame.pixel_aspect)
-    fitter, window = load_models(Settings(models=models)).fitter, mesh_window(guess)
+    fitter = load_models(Settings(models=models)).fitter
+    window = fitter.landmarks.window_for(guess)
     fits = [fit for factor in _TRIES if (fit := fitter.fit_new(frame, window.scaled(factor)))]
     faces = [
         fit.face for fit in fits if box_overlap(bounding_box(fit.face.points), bounding_box(guess)) > _LEAST_OVERLAP
@@ -40,8 +38,8 @@ def face_in_box(frame: Frame, box: Floats, models: Path | None = None) -> tuple[
     return view_to_grid(points, frame.pixel_aspect), bool(faces)
 
 
-def follow_face(first: Frame, points: Floats, frames: Iterable[Frame], fitter: GenericFitter) -> Iterator[Face]:
-    """The face that has these points in `first`, in each of the neighbouring `frames` until it is lost.
+def follow_face(first: Frame, points: Floats, fitter: GenericFitter) -> Callable[[Frame], Face | None]:
+    """A function that moves the face with these points in `first` on to a neighbouring frame; None once it is lost.
 
     The generic models follow it if they can. Where they cannot, it lasts while it looks like the corrected face.
     """
@@ -51,7 +49,9 @@ def follow_face(first: Frame, points: Floats, frames: Iterable[Frame], fitter: G
     if fit is not None and face_window(fit.face.points).distance(home) < _AGREES:
         follower = FaceFollower.starting_at(fit)
         offsets = as_complex(points - fit.face.points) / face_window(fit.face.points).side
-    for frame in frames:
+
+    def advance(frame: Frame) -> Face | None:
+        nonlocal face, follower
         if follower is not None and follower.advance(frame, fitter) is not None:
             found = follower.fit.face
             moved = found.points + as_points(offsets * face_window(found.points).side)
@@ -59,16 +59,10 @@ def follow_face(first: Frame, points: Floats, frames: Iterable[Frame], fitter: G
         elif (alike := _look_alike(seed, face, frame)) is not None:
             face, follower = alike, None
         else:
-            return
-        yield face
+            return None
+        return face
 
-
-def frames_from(reader: FrameReader, first: Frame, stop: int) -> Iterator[Frame]:
-    """The frames after `first` up to `stop`, or those before it down to `stop`, which is left out."""
-    yield from reader.read(first.index + 1, stop)
-    block = max(_BACKWARD_BYTES // first.nbytes, 1)
-    for end in range(first.index, stop + 1, -block):
-        yield from reversed(list(reader.read(max(end - block, stop + 1), end)))
+    return advance
 
 
 def _look_alike(seed: Face, last: Face, frame: Frame) -> Face | None:

@@ -10,7 +10,11 @@ import numpy as np
 from facetrail.errors import ModelError
 from facetrail.geometry.plane import Window
 from facetrail.networks.cache import load_google_networks, models_folder
-from facetrail.networks.mapping import MeshMapping
+from facetrail.networks.detector import FaceDetector
+from facetrail.networks.identity import GradientMeasure
+from facetrail.networks.interfaces import SamePersonMeasure
+from facetrail.networks.mapping import MeshLandmarks, MeshMapping
+from facetrail.networks.mesh import MeshNetwork
 from facetrail.networks.weights import load_weights
 from facetrail.settings import Settings
 from facetrail.tracking.first_pass.fitter import GenericFitter
@@ -24,6 +28,7 @@ from facetrail.video.frame import Frame
 @dataclass(frozen=True)
 class GenericModels:
     fitter: GenericFitter
+    identity: SamePersonMeasure
     bases: GenericBases
     meter: QualityMeter
 
@@ -38,8 +43,11 @@ def load_models(settings: Settings) -> GenericModels:
 
 @lru_cache(maxsize=2)
 def _shipped(models: Path) -> GenericModels:
-    fitter = GenericFitter(load_google_networks(models), MeshMapping(**load_weights("mapping")))
-    return GenericModels(fitter, GenericBases.from_arrays(load_weights("bases")), QualityMeter())
+    google = load_google_networks(models)
+    fitter = GenericFitter(
+        FaceDetector(google), MeshLandmarks(MeshNetwork(google), MeshMapping(**load_weights("mapping")))
+    )
+    return GenericModels(fitter, GradientMeasure(), GenericBases.from_arrays(load_weights("bases")), QualityMeter())
 
 
 def _trained(path: Path) -> GenericBases:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
-from facetrail.geometry.plane import Window
+from facetrail.geometry.plane import ON_TARGET, OVERLAPPING, Window
 from facetrail.settings import SMALLEST_FACE
 from facetrail.tracking.observations import Track
 from facetrail.tracking.personal.detector.mixture import PersonDetector
@@ -18,7 +18,6 @@ _CONVINCING_ERROR = 2.8  # crop pixels
 _CONVINCING_FRAMES = 3.0
 _FRAMES_FOR_ONE = 500  # the shorter a video, the fewer frames a person can be asked for; a photo has just one
 _ESTABLISHED = 12.0
-_ON_A_FACE = 0.4  # sides of its window from its middle
 _CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9  # in log size and radians of roll
 
 
@@ -79,18 +78,13 @@ class People:
         """Whether a surer face overlaps this one."""
         others = (person.track[frame] for person in self.everyone if frame in person.track)
         return any(
-            seen.expected_error < expected_error
-            and abs(seen.window.centre - window.centre) < 0.7 * abs(seen.window.side)
-            for seen in others
+            seen.expected_error < expected_error and seen.window.separation(window) < OVERLAPPING for seen in others
         )
 
     def is_taken(self, frame: int, window: Window) -> bool:
         """Whether the middle of the window is on a face that somebody has landmarks on."""
         others = (person.track[frame] for person in self.established if frame in person.track)
-        return any(
-            seen.has_points and abs(seen.window.centre - window.centre) < _ON_A_FACE * abs(seen.window.side)
-            for seen in others
-        )
+        return any(seen.has_points and seen.window.separation(window) < ON_TARGET for seen in others)
 
     def final_tracks(self, frame_count: int) -> list[Track]:
         """The people of whom there is evidence enough, the longest on screen first."""

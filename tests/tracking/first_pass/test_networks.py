@@ -32,7 +32,7 @@ def fitter():
 
 
 def test_the_split_mesh_equals_mediapipes(fitter):
-    mesh = fitter.mesh.fit_crop(data.astronaut()[24:216, 128:320].astype(np.float32) / 255)
+    mesh = fitter.landmarks.mesh.fit_crop(data.astronaut()[24:216, 128:320].astype(np.float32) / 255)
     assert mesh.vertices[list(MEDIAPIPE_VERTICES), :2] == pytest.approx(
         np.array(list(MEDIAPIPE_VERTICES.values())), abs=0.01
     )

@@ -6,10 +6,7 @@ from typing import NamedTuple
 from facetrail.geometry.crop import CROP_SIZE, face_window, mirrored, mirrored_points
 from facetrail.geometry.markup import MIRRORED
 from facetrail.geometry.plane import Window, as_complex
-from facetrail.networks.cache import GoogleNetworks
-from facetrail.networks.detector import FaceDetector
-from facetrail.networks.mapping import MeshMapping
-from facetrail.networks.mesh import MeshNetwork, mesh_window
+from facetrail.networks.interfaces import Detector, LandmarkNetwork
 from facetrail.networks.refiner import Refiner
 from facetrail.runtime.arrays import Complexes, Floats, Pixels
 from facetrail.tracking.observations import Face
@@ -36,29 +33,28 @@ class Fit(NamedTuple):
 
 
 class GenericFitter:
-    def __init__(self, networks: GoogleNetworks, mapping: MeshMapping) -> None:
-        self.detector, self.mesh = FaceDetector(networks), MeshNetwork(networks)
-        self.mapping, self._refiner = mapping, Refiner()
+    def __init__(self, detector: Detector, landmarks: LandmarkNetwork) -> None:
+        self.detector, self.landmarks, self._refiner = detector, landmarks, Refiner()
 
     def fit_new(self, frame: Frame, window: Window) -> Fit | None:
         """The face in a detection's window, if the networks together are sure that there is one."""
-        mesh = self.mesh.fit(frame, window, least_presence=-7)
-        mesh = mesh and self.mesh.fit(frame, mesh.window(), least_presence=0)
-        mesh = mesh and self.mesh.fit(frame, mesh.window(), least_presence=1)
-        if mesh is None:
+        rough = self.landmarks.fit(frame, window, least_presence=-7)
+        rough = rough and self.landmarks.fit(frame, rough.window, least_presence=0)
+        rough = rough and self.landmarks.fit(frame, rough.window, least_presence=1)
+        if rough is None:
             return None
-        start = (self.mapping(mesh.vertices) + self._guess_in_mirror(frame, mesh.window())) / 2
+        start = (rough.points + self._guess_in_mirror(frame, rough.window)) / 2
         fit = self.refine(frame, start, thorough=True)
         if not fit.is_sound or not fit.face.window.coincides(window):
             return None
-        sure = mesh.presence > _BEYOND_DOUBT or self._evidence(frame, fit.face.window, mesh.presence) > _SURE
+        sure = rough.presence > _BEYOND_DOUBT or self._evidence(frame, fit.face.window, rough.presence) > _SURE
         return fit if sure else None
 
     def _guess_in_mirror(self, frame: Frame, window: Window) -> Floats:
         """The mesh errs in other ways on a mirror image, so the mean of both guesses is better than either."""
-        mesh = self.mesh.fit(frame, window, flipped=True)
-        assert mesh
-        return window.to_frame(mirrored_points(window.to_crop(self.mapping(mesh.vertices), CROP_SIZE)), CROP_SIZE)
+        rough = self.landmarks.fit(frame, window, flipped=True)
+        assert rough
+        return window.to_frame(mirrored_points(window.to_crop(rough.points, CROP_SIZE)), CROP_SIZE)
 
     def _evidence(self, frame: Frame, window: Window, presence: float) -> float:
         """Log-odds from the mesh and from a second, centred look by the detector; they are fooled by other things."""
@@ -68,11 +64,11 @@ class GenericFitter:
 
     def fit_near(self, frame: Frame, points: Floats) -> Fit | None:
         """The face that is about where the points are, if the mesh sees one."""
-        window = mesh_window(points)
-        mesh = self.mesh.fit(frame, window, least_presence=-3)
-        if mesh and (mesh.presence < 0 or mesh.window().distance(window) > 0.08):
-            mesh = self.mesh.fit(frame, mesh.window(), least_presence=0)
-        return self.refine(frame, self.mapping(mesh.vertices)) if mesh else None
+        window = self.landmarks.window_for(points)
+        rough = self.landmarks.fit(frame, window, least_presence=-3)
+        if rough and (rough.presence < 0 or rough.window.distance(window) > 0.08):
+            rough = self.landmarks.fit(frame, rough.window, least_presence=0)
+        return self.refine(frame, rough.points) if rough else None
 
     def refine(self, frame: Frame, start: Floats, thorough: bool = False) -> Fit:
         window = face_window(start)

@@ -1,24 +1,27 @@
 """The one pass that decodes every frame: Step 1, and the facts about each frame. It saves its place now and then."""
 
+import json
 import time
 from array import array
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from facetrail.errors import InputError
+from facetrail.networks.manifest import release
 from facetrail.result import VideoInfo
+from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, Settings
 from facetrail.tracking.first_pass.tracker import CrowdError, GenericTracker, TrackerState
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import FaceStore, Track
-from facetrail.tracking.scratch import Scratch
+from facetrail.tracking.scratch import Scratch, scratch_for
 from facetrail.video.ahead import read_ahead
-from facetrail.video.cache import PassedFrames
+from facetrail.video.cache import FrameCache, PassedFrames
 from facetrail.video.source import Video
 
 CHECKPOINT_SECONDS = 20.0
@@ -30,7 +33,7 @@ class FirstPass(NamedTuple):
     video: VideoInfo
     tracklets: list[Track]
     store: FaceStore
-    passed: PassedFrames
+    frames: FrameCache
 
 
 @dataclass
@@ -44,9 +47,17 @@ class _Place:
     damage: str = ""
 
 
-def run_first_pass(
-    video: Video, settings: Settings, models: GenericModels, scratch: Scratch, progress: Progress
-) -> FirstPass:
+@contextmanager
+def first_pass(video: Video, settings: Settings, models: GenericModels, progress: Progress) -> Iterator[FirstPass]:
+    """Run Step 1, or resume it. Its faces and the video's frames can be read until the `with` block ends."""
+    job = json.dumps([video.path, video.fingerprint, asdict(settings), release()], default=str)
+    with one_thread_each(), scratch_for(job) as scratch:
+        found = _run(video, settings, models, scratch, progress)
+        with closing(found.frames):
+            yield found
+
+
+def _run(video: Video, settings: Settings, models: GenericModels, scratch: Scratch, progress: Progress) -> FirstPass:
     place: _Place = scratch.restore() or _Place()
     store, facts = FaceStore(scratch.faces, place.faces), place.facts
     tracker = GenericTracker(models.fitter, models.appraise, store, settings.min_face, place.tracker)
@@ -69,7 +80,8 @@ def run_first_pass(
             progress("Tracking", len(facts) // _FACTS, expected)
         tracklets = tracker.finish()
     damage = "; ".join(dict.fromkeys(filter(None, (place.damage, video.damage))))
-    return FirstPass(_describe(video, facts, place.tracker.cuts, damage), tracklets, store, passed)
+    info = _describe(video, facts, place.tracker.cuts, damage)
+    return FirstPass(info, tracklets, store, FrameCache(video.reader(info.timestamps, info.first_frame), passed))
 
 
 @contextmanager

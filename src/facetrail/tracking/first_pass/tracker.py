@@ -13,6 +13,7 @@ from facetrail.tracking.first_pass.look_ahead import Appraise, LookAhead, Move
 from facetrail.tracking.first_pass.scanner import Scanner
 from facetrail.tracking.first_pass.shots import ShotWatcher
 from facetrail.tracking.observations import NO_SLOT, Face, FaceStore, Observation, Track, runs_of
+from facetrail.tracking.walk import walk
 from facetrail.video.frame import Frame
 
 MOST_FACES = 500
@@ -155,11 +156,14 @@ class GenericTracker:
                     raise CrowdError(f"a frame has more than {MOST_FACES} faces")
 
     def _follow_back(self, follower: FaceFollower, track: Track) -> None:
-        for frame in list(self.held)[-2::-1]:
-            move = self._look_ahead.move(follower, frame)
-            if not move or not self._claim(frame, move.follower.fit.face):
-                return
-            self._record(track, frame, move)
+        earlier = list(self.held)[-2::-1]
+
+        def look(back: int, _: int) -> Move | None:
+            move = self._look_ahead.move(follower, earlier[back])
+            return move if move and self._claim(earlier[back], move.follower.fit.face) else None
+
+        for back, move in walk(range(len(earlier)), look):
+            self._record(track, earlier[back], move)
             follower = move.follower
 
     def _claim(self, frame: Frame, face: Face) -> bool:
@@ -194,7 +198,4 @@ def _explains(seen: Observation, detected: Window) -> bool:
 def _same_place(one: Window, other: Window) -> bool:
     """A looser test than `coincides`, for fits that differ in size or roll as two real faces side by side would not."""
     unlike = abs(one.side - other.side) > 0.3 * max(abs(one.side), abs(other.side))
-    smaller, larger = sorted((abs(one.side), abs(other.side)))
-    return one.coincides(other) or (
-        unlike and abs(one.centre - other.centre) < 0.33 * larger and larger < 3.5 * smaller
-    )
+    return one.coincides(other) or (unlike and one.coincides(other, within=0.33, size_ratio=3.5))

@@ -4,7 +4,6 @@ from itertools import takewhile
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from facetrail.geometry.crop import box_of_window, window_of_box
 from facetrail.geometry.plane import Window, as_complex, as_points
@@ -16,6 +15,7 @@ from facetrail.tracking.gaps.steps import PersonalSteps
 from facetrail.tracking.nose.tracker import Tracker
 from facetrail.tracking.observations import FaceStore, Observation, Track, head_only
 from facetrail.tracking.people import TrackedPerson
+from facetrail.tracking.walk import every_frame, walk
 from facetrail.video.frame import Frame
 
 _HEAD_PER_FACE = 1.7
@@ -32,6 +32,10 @@ class _Head(NamedTuple):
     def at(cls, frame: Frame, window: Window) -> "_Head":
         return cls(window, frame.grey(window.scaled(0.7), _GLANCE_SIZE))
 
+    @property
+    def face(self) -> Window:
+        return self.window.scaled(1 / _HEAD_PER_FACE)
+
     def correlation(self, other: "_Head") -> float:
         return float(cv2.matchTemplate(self.glance, other.glance, cv2.TM_CCOEFF_NORMED).item())
 
@@ -47,7 +51,7 @@ def track_head(steps: PersonalSteps, person: TrackedPerson, gap: Gap) -> None:
             if confirmed and len(heads) == len(frames):
                 break
     for index in sorted(heads):
-        _record(steps, person, index, heads[index].scaled(1 / _HEAD_PER_FACE), gap)
+        _record(steps, person, index, heads[index], gap)
 
 
 def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool) -> tuple[dict[int, Window], bool]:
@@ -63,25 +67,27 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     earlier = takewhile(track.__contains__, range(start - 3 * way, start - 10 * way, -3 * way))
     known = [(steps.frames.get(at, -way), box_of_window(_head_window(track[at], steps.store))) for at in earlier]
     first = _Head.at(frame, _head_window(track[start], steps.store))
-    tracker, heads, last = Tracker(frame, box_of_window(first.window), known), {start: first}, start
-    for index in range(frames.start, frames.stop + seen_at_end * way, way)[:LONGEST_RUN]:
+    tracker, heads = Tracker(frame, box_of_window(first.window), known), {start: first}
+
+    def look(index: int, last: int) -> _Head | None:
         frame = steps.frames.get(index, way)
         estimate = tracker.step(frame)
+        if not estimate.found:
+            return None
         head = _Head.at(frame, window_of_box(estimate.box))
         if index == frames.stop:
-            if estimate.found and _near(head.window, _head_window(track[index], steps.store)):
-                return {at: heads[at].window for at in heads if at != start}, True
-        elif (
-            estimate.found
-            and head.correlation(heads[last]) > _LIKE_LAST
-            and not is_scenery(frame, head.window.scaled(1 / _HEAD_PER_FACE), track, steps.frames)
-        ):
-            heads[index], last = head, index
-        elif abs(index - last) >= _PATIENCE:
-            break
+            return head if head.window.coincides(_head_window(track[index], steps.store)) else None
+        is_alike = head.correlation(heads[last]) > _LIKE_LAST
+        return head if is_alike and not is_scenery(frame, head.face, track, steps.frames) else None
+
+    reach = range(frames.start, frames.stop + seen_at_end * way, way)[:LONGEST_RUN]
+    for index, head in walk(reach, look, every_frame(_PATIENCE)):
+        heads[index] = head
+    if frames.stop in heads:
+        return {at: heads[at].face for at in heads if at in frames}, True
     del heads[start]
-    free = takewhile(lambda at: not steps.people.is_taken(at, heads[at].window.scaled(1 / _HEAD_PER_FACE)), heads)
-    return {at: heads[at].window for at in free if heads[at].correlation(first) > _LIKE_FIRST}, False
+    free = takewhile(lambda at: not steps.people.is_taken(at, heads[at].face), heads)
+    return {at: heads[at].face for at in free if heads[at].correlation(first) > _LIKE_FIRST}, False
 
 
 def _head_window(seen: Observation, store: FaceStore) -> Window:
@@ -103,7 +109,3 @@ def _record(steps: PersonalSteps, person: TrackedPerson, index: int, window: Win
             return
     if steps.people.claim(index, window):
         person.track[index] = head_only(window, Step.NOSE)
-
-
-def _near(one: Window, other: Window) -> bool:
-    return abs(one.centre - other.centre) < 0.3 * abs(other.side) and abs(np.log(abs(one.side / other.side))) < 0.6

@@ -10,6 +10,7 @@ import numpy as np
 from facetrail.geometry.plane import Window, as_points
 from facetrail.result import VideoInfo
 from facetrail.tracking.observations import Track
+from facetrail.tracking.walk import walk
 from facetrail.video.frame import Frame
 
 PROBES = (1, 2, 3, 5, 9, 15, 26)
@@ -97,9 +98,9 @@ def search_gap(gap: Gap, attempt: Attempt, probes: tuple[int, ...] = PROBES) -> 
     """Search densely near both ends, and go on for as long as the person is found."""
     open_frames = gap.frames
     if gap.seen_before:
-        open_frames = open_frames[_walk(open_frames, attempt, probes) :]
+        open_frames = open_frames[_search_from_end(open_frames, attempt, probes) :]
     if gap.seen_after:
-        _walk(open_frames[::-1], attempt, probes)
+        _search_from_end(open_frames[::-1], attempt, probes)
 
 
 def sparse_frames(track: Track, video: VideoInfo, count: int) -> list[int]:
@@ -113,15 +114,10 @@ def sparse_frames(track: Track, video: VideoInfo, count: int) -> list[int]:
     return grid[len(grid) // (2 * count) :: max(len(grid) // count, 1)][:count]
 
 
-def _walk(frames: range, attempt: Attempt, probes: tuple[int, ...]) -> int:
-    """Probe ever farther from the last sighting; after a hit, fill in back towards it. Gives the frames covered."""
+def _search_from_end(frames: range, attempt: Attempt, probes: tuple[int, ...]) -> int:
+    """Probe ever farther from the last hit; after each hit, fill in the frames it skipped. Gives the frames covered."""
     done = 0
-    while True:
-        known = frames.start + (done - 1) * frames.step
-        distance = next((d for d in probes if done + d <= len(frames) and attempt(known + d * frames.step, known)), 0)
-        if not distance:
-            return done
-        for frame in frames[done : done + distance - 1][::-1]:
-            if not attempt(frame, frame + frames.step):
-                break
-        done += distance
+    for hit, _ in walk(frames, attempt, probes):
+        list(walk(frames[done : frames.index(hit)][::-1], attempt))
+        done = frames.index(hit) + 1
+    return done

@@ -10,19 +10,18 @@ from facetrail.video.frame import Frame
 
 _REACH = 50  # frames
 _SIZE, _SLACK = 24, 6  # pixels; the slack allows for a shaking camera
+_ELSEWHERE = 1.2  # the separation at which two windows are clear of each other
 _SAME_VIEW = 0.85  # correlation
 
 
 def is_scenery(frame: Frame, window: Window, track: Track, frames: FrameCache) -> bool:
     """Whether the window shows what it also shows in a nearby frame in which the person is somewhere else."""
     nearby = (frame.index + way * step for step in range(1, _REACH) for way in (-1, 1))
-    elsewhere = next((index for index in nearby if index in track and _apart(track[index].window, window)), None)
+    elsewhere = next(
+        (index for index in nearby if index in track and track[index].window.separation(window) > _ELSEWHERE), None
+    )
     if elsewhere is None:
         return False
     inner, wider = window.scaled(FACE_WIDTH_IN_SIDES), _SIZE + 2 * _SLACK
     then = frames.get(elsewhere, elsewhere - frame.index).grey(inner.scaled(wider / _SIZE), wider)
     return bool(cv2.matchTemplate(then, frame.grey(inner, _SIZE), cv2.TM_CCOEFF_NORMED).max() > _SAME_VIEW)
-
-
-def _apart(one: Window, other: Window) -> bool:
-    return abs(one.centre - other.centre) > 0.6 * (abs(one.side) + abs(other.side))

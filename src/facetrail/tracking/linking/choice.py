@@ -4,10 +4,10 @@ from pathlib import Path
 
 from facetrail.errors import InputError
 from facetrail.networks.detector import default_min_face
-from facetrail.networks.identity import SAME_PERSON_ELSEWHERE, signature
+from facetrail.networks.interfaces import SamePersonMeasure
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking.first_pass.scanner import all_tiles
-from facetrail.tracking.linking.linker import similarity_to
+from facetrail.tracking.linking.linker import track_signature
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import FaceStore, Track
 from facetrail.video.source import open_video
@@ -19,17 +19,20 @@ def photo_signature(photo: Path, models: GenericModels) -> Floats:
     hits = models.fitter.detector.detect(frame, all_tiles(frame, 3 * default_min_face(frame)))
     for hit in sorted(hits, key=lambda hit: -abs(hit.window.side)):
         if fit := models.fitter.fit_new(frame, hit.window):
-            return signature(*fit.face.aligned())
+            return models.identity.signature(*fit.face.aligned())
     raise InputError(f"{photo}: no face was found in this photo")
 
 
-def chosen_id(wanted: int | Floats, tracks: list[Track], store: FaceStore, video: Path) -> int:
+def chosen_id(
+    wanted: int | Floats, tracks: list[Track], store: FaceStore, measure: SamePersonMeasure, video: Path
+) -> int:
     """The id of the person with this id or signature."""
     if isinstance(wanted, int):
         if not 0 <= wanted < len(tracks):
             raise InputError(f"{video}: there is no person {wanted}; ids count from 0, and {len(tracks)} were found")
         return wanted
-    similarity = [similarity_to(track, store, wanted) for track in tracks]
-    if max(similarity, default=0) < SAME_PERSON_ELSEWHERE:
+    signatures = (track_signature(track, store, measure) for track in tracks)
+    similarity = [0.0 if signature is None else float(signature @ wanted) for signature in signatures]
+    if max(similarity, default=0) < measure.same_person_elsewhere:
         raise InputError(f"{video}: nobody looks like the person in the photo; track everybody and choose by id")
     return similarity.index(max(similarity))

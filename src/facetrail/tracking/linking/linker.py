@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from facetrail.networks.identity import SAME_PERSON, combine, signature
+from facetrail.networks.identity import combine
+from facetrail.networks.interfaces import SamePersonMeasure
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.threads import side_by_side
 from facetrail.tracking.linking.clothes import dressed_alike, usual_colour
@@ -53,26 +54,26 @@ class _Group:
         return True
 
 
-def link(tracklets: Sequence[Track], store: FaceStore, cuts: Sequence[int]) -> list[Track]:
+def link(tracklets: Sequence[Track], store: FaceStore, cuts: Sequence[int], measure: SamePersonMeasure) -> list[Track]:
     """The people. When in doubt, a person is left in two parts."""
     faceless = [track for track in tracklets if track and not any(seen.has_points for seen in track.values())]
     with_faces = (track for track in tracklets if any(seen.has_points for seen in track.values()))
-    groups = [group for track in with_faces for group in _split_at_changes(track, store)]
+    groups = [group for track in with_faces for group in _split_at_changes(track, store, measure)]
     steps = list(_steps(groups, cuts))
-    for level in (*_SURE_LEVELS, SAME_PERSON):
+    for level in (*_SURE_LEVELS, measure.same_person):
         _join_by_look(groups, level)
         scored = [(_similarity(one.root(), other.root()) + nearness, one, other) for one, other, nearness in steps]
         for score, one, other in sorted(scored, key=lambda step: -step[0]):
             if score > level and one.root() is not other.root():
                 one.root().absorb(other.root())
-    _join_by_look(groups, SAME_PERSON)
+    _join_by_look(groups, measure.same_person)
     return [group.track for group in groups if not group.joined] + faceless
 
 
-def similarity_to(track: Track, store: FaceStore, wanted: Floats) -> float:
-    """How like a signature a person's best frames are."""
-    frames, views = _views(track, store)
-    return float(combine(views) @ wanted) if frames else 0.0
+def track_signature(track: Track, store: FaceStore, measure: SamePersonMeasure) -> Floats | None:
+    """The one signature of a person's best frames; None if no frame has points."""
+    frames, views = _views(track, store, measure)
+    return combine(views) if frames else None
 
 
 def best_frame(track: Track, frames: Sequence[int]) -> int:
@@ -82,7 +83,7 @@ def best_frame(track: Track, frames: Sequence[int]) -> int:
     return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].expected_error, frame))
 
 
-def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:
+def _views(track: Track, store: FaceStore, measure: SamePersonMeasure) -> tuple[list[int], Floats]:
     """The best frame of every stretch, and its weighted signature."""
     stretches = groupby(
         sorted(frame for frame, seen in track.items() if seen.has_points), lambda frame: frame // _VIEW_EVERY
@@ -90,13 +91,13 @@ def _views(track: Track, store: FaceStore) -> tuple[list[int], Floats]:
     frames = [best_frame(track, list(stretch)) for _, stretch in stretches]
     best = [track[frame] for frame in frames]
     return frames, np.array(
-        side_by_side(lambda seen: signature(*store.face(seen.slot).aligned()) / seen.expected_error**2, best)
+        side_by_side(lambda seen: measure.signature(*store.face(seen.slot).aligned()) / seen.expected_error**2, best)
     )
 
 
-def _split_at_changes(tracklet: Track, store: FaceStore) -> Iterator[_Group]:
+def _split_at_changes(tracklet: Track, store: FaceStore, measure: SamePersonMeasure) -> Iterator[_Group]:
     """A follower can slide onto a face that passes in front, or outlast a cut between two like shots."""
-    frames, views = _views(tracklet, store)
+    frames, views = _views(tracklet, store, measure)
     reach = _VIEWS_COMPARED
     across = np.ones(len(views))
     for at in range(1, len(views)):
@@ -132,7 +133,7 @@ def _steps(groups: list[_Group], cuts: Sequence[int]) -> Iterator[tuple[_Group, 
         for first, later in starts[bisect_right(first_frames, last) : bisect_right(first_frames, last + _LONGEST_STEP)]:
             if bisect_right(cuts, last) == bisect_right(cuts, first):
                 here, there, gap = group.track[last].window, later.track[first].window, first - last
-                apart = abs(here.centre - there.centre) / abs(here.side) + 2 * abs(np.log(abs(there.side / here.side)))
+                apart = here.separation(there) + 2 * abs(np.log(abs(there.side / here.side)))
                 reach = 0.7 + 0.25 * gap**0.5
                 seen = min(np.linalg.norm(group.total), np.linalg.norm(later.total))
                 worth = float(np.interp(seen, (_WELL_SEEN / 2, 2 * _WELL_SEEN), _NEARNESS_WORTH))

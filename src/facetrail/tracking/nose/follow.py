@@ -10,16 +10,18 @@ from itertools import pairwise, takewhile
 
 import numpy as np
 
+from facetrail.geometry.crop import window_of_box
+from facetrail.geometry.plane import ON_TARGET
 from facetrail.runtime.arrays import Floats
 from facetrail.settings import Progress, no_progress
 from facetrail.tracking.nose.samples import box_offsets, offset_boxes
-from facetrail.tracking.nose.tracker import Tracker
+from facetrail.tracking.nose.tracker import Estimate, Tracker
+from facetrail.tracking.walk import every_frame, walk
 from facetrail.video.frame import Frame
 
 PATIENCE = 25
 """Frames for which a lost target is looked for where it was last seen."""
 _LEAST_VOTES = 3
-_LARGEST_RATIO = 1.6  # between the sizes of two boxes of one target
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,10 @@ class NoseFollower:
 
     def has_drifted(self, index: int, box: Floats) -> bool:
         """Whether the clues say that the target is elsewhere, or that the box is on somebody else."""
+        place = window_of_box(box)
         if index in self.clues.starts:
-            return not agree(self.clues.starts[index], box)
-        return any(agree(rival, box) for rival in self.clues.rivals.get(index, ()))
+            return not place.coincides(window_of_box(self.clues.starts[index]), ON_TARGET)
+        return any(place.coincides(window_of_box(rival), ON_TARGET) for rival in self.clues.rivals.get(index, ()))
 
     def _remove_bias(self, frames: range) -> None:
         """A run keeps the error of the detection that it started from. The others that it passed tell that error."""
@@ -89,25 +92,21 @@ class NoseFollower:
 
     def _run(self, tracker: Tracker, indices: range, progress: Progress) -> int:
         """Track until the target is lost. Returns the farthest frame that has a box."""
-        reached = confirmed = indices.start - indices.step
-        for index in indices:
+
+        def look(index: int, _: int) -> Estimate | None:
             estimate = tracker.step(self.frame_at(index, indices.step))
             self._steps += 1
             progress("Following", min(self._steps, len(self.boxes)), len(self.boxes))
-            if estimate.found and self.has_drifted(index, estimate.box):
+            return estimate if estimate.found or index in self.clues.starts else None
+
+        reached = confirmed = indices.start - indices.step
+        for index, estimate in walk(indices, look, every_frame(PATIENCE)):
+            if not estimate.found:  # the target is known here, so a new run does better than waiting
+                break
+            if self.has_drifted(index, estimate.box):
                 doubtful = range(confirmed + indices.step, index, indices.step)[-PATIENCE:]
                 self.boxes[doubtful] = self.scores[doubtful] = np.nan
                 return doubtful.start - indices.step
-            if estimate.found:
-                self.boxes[index], self.scores[index] = estimate
-                reached, confirmed = index, index if index in self.clues.starts else confirmed
-            elif index in self.clues.starts or abs(index - reached) >= PATIENCE:
-                break
+            self.boxes[index], self.scores[index] = estimate
+            reached, confirmed = index, index if index in self.clues.starts else confirmed
         return reached
-
-
-def agree(known: Floats, box: Floats, tolerance: float = 0.6) -> bool:
-    """Whether two boxes are of like size, with centres within `tolerance` of that size."""
-    offset = box_offsets(known, box)
-    distance = np.linalg.norm(offset[:2] * known[2:]) / known[2:].mean()
-    return bool(distance < tolerance and abs(offset[2:].mean()) < np.log(_LARGEST_RATIO))

@@ -1,16 +1,17 @@
 """Where the nose is hidden, or too small or blurred to follow, follow the face around it."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
+from facetrail.geometry.crop import window_of_box
 from facetrail.geometry.plane import box_centre
-from facetrail.tracking.nose.follow import NoseFollower, agree
+from facetrail.tracking.nose.follow import NoseFollower
 from facetrail.tracking.nose.samples import box_offsets, offset_boxes
 from facetrail.tracking.nose.tracker import Estimate, Tracker
+from facetrail.tracking.walk import every_frame, walk
 
 _FACE_PER_NOSE = 2.6
-_BORNE_OUT = 0.3  # nose sizes
 _PATIENCE = 8  # frames
 
 
@@ -40,22 +41,21 @@ def _mend(follower: NoseFollower, stretch: range, ways: list[range]) -> None:
         if index not in around:
             if index not in unbroken:
                 boxes[index] = scores[index] = np.nan
-        elif not agree(around[index].box, boxes[index], tolerance=_BORNE_OUT):
+        elif not window_of_box(around[index].box).coincides(window_of_box(boxes[index])):
             boxes[index], scores[index] = around[index]
 
 
 def _run(follower: NoseFollower, way: range) -> dict[int, Estimate]:
     """The nose, as the middle of a face that is followed from the start before `way`."""
-    reached = origin = way.start - way.step
+    origin = way.start - way.step
     nose = follower.boxes[origin]
     side = _FACE_PER_NOSE * follower.clues.starts[origin][2:].max()
     face = np.r_[box_centre(nose) - side / 2, side, side]
-    tracker, within, found = Tracker(follower.frame_at(origin, way.step), face), box_offsets(face, nose), {}
-    for index in way:
-        box, score = tracker.step(follower.frame_at(index, way.step))
-        estimate = Estimate(offset_boxes(box, within), score)
-        if estimate.found and not follower.has_drifted(index, estimate.box):
-            found[index], reached = estimate, index
-        elif estimate.found or abs(index - reached) >= _PATIENCE:
-            break
-    return found
+    tracker, within = Tracker(follower.frame_at(origin, way.step), face), box_offsets(face, nose)
+
+    def look(index: int, _: int) -> Estimate | None:
+        estimate = tracker.step(follower.frame_at(index, way.step))
+        return Estimate(offset_boxes(estimate.box, within), estimate.score) if estimate.found else None
+
+    found = walk(way, look, every_frame(_PATIENCE))
+    return dict(takewhile(lambda step: not follower.has_drifted(step[0], step[1].box), found))
