@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -31,6 +32,34 @@ class TorchNetwork(nn.Module):
             self.linear[key] = layer.to(memory_format=torch.channels_last)
         x = self.linear[key](x.permute(0, 3, 1, 2))
         return self._activate(key, (x.relu_() if relu and not normalise else x).permute(0, 2, 3, 1), normalise)
+
+    def padded_conv(
+        self, name: str, x: Tensor, channels: int | None, kernel: int, stride: int = 1, relu: bool = True
+    ) -> Tensor:
+        key, depth = _key(name), x.shape[-1]
+        if key not in self.linear:
+            margin, groups = (kernel - stride + 1) // 2, 1 if channels else depth
+            layer = nn.Conv2d(depth, channels or depth, kernel, stride, margin, groups=groups, bias=False)
+            self.linear[key] = layer.to(memory_format=torch.channels_last)
+            self.norms[key] = nn.BatchNorm2d(channels or depth, momentum=0.03)
+        x = x.permute(0, 3, 1, 2)
+        if channels or (kernel, stride) == (3, 1):
+            x = self.linear[key](x)
+        else:  # in half precision, PyTorch takes up to 40 times as long over these gradients
+            with torch.autocast("cpu", enabled=False):
+                x = self.linear[key](x.float()).to(x.dtype)
+        x = self.norms[key](x)
+        return (x.relu_() if relu else x).permute(0, 2, 3, 1)
+
+    def unfold(self, x: Tensor) -> Tensor:
+        batch, rows, columns, _ = x.shape
+        return x.reshape(batch, rows, columns, 2, -1).transpose(2, 3).reshape(batch, 2 * rows, 2 * columns, -1)
+
+    def softmax(self, x: Tensor) -> Tensor:
+        return x.float().softmax(-1)
+
+    def multiply(self, x: Tensor, y: Tensor) -> Tensor:
+        return x @ y
 
     def dense(self, name: str, x: Tensor, channels: int, relu: bool = False) -> Tensor:
         key = _key(name)
@@ -89,11 +118,18 @@ class Optimiser:
     """Orthogonalised momentum (Muon) for the matrices, and Adam for the rest. It needs few steps, which suits a CPU."""
 
     def __init__(self, network: TorchNetwork, steps: int, rate: float = 4e-3, decay: float = 0.03) -> None:
-        self._matrices = [layer.weight for layer in network.linear.values() if len(layer.weight) > 8]
+        self._matrices = [layer.weight for layer in network.linear.values() if min(layer.weight.shape[:2]) > 8]
         self._momenta = [torch.zeros_like(matrix) for matrix in self._matrices]
         others = [p for p in network.parameters() if all(p is not matrix for matrix in self._matrices)]
         self._adam = torch.optim.Adam(others, rate, betas=(0.9, 0.98), fused=True)
         self._network, self._steps, self._rate, self._decay, self._taken = network, steps, rate, decay, 0
+
+    def state(self) -> dict[str, Any]:
+        return {"adam": self._adam.state_dict(), "momenta": self._momenta, "taken": self._taken}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._adam.load_state_dict(state["adam"])
+        self._momenta, self._taken = state["momenta"], state["taken"]
 
     def step(self, loss: Tensor) -> None:
         self._network.zero_grad()
@@ -113,7 +149,7 @@ class Optimiser:
 def _orthogonalised(matrix: Tensor) -> Tensor:
     """Bring the singular values near 1 by Newton-Schulz iterations."""
     tall = matrix.shape[0] > matrix.shape[1]
-    x = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
+    x = ((matrix.T if tall else matrix) / (matrix.norm() + 1e-12)).bfloat16()
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

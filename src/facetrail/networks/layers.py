@@ -22,6 +22,20 @@ class Layers(Protocol):
     def conv(self, name: str, x: Tensor, channels: int, kernel: int, stride: int = 1, relu: bool = True) -> Tensor:
         """A convolution without padding."""
 
+    def padded_conv(
+        self, name: str, x: Tensor, channels: int | None, kernel: int, stride: int = 1, relu: bool = True
+    ) -> Tensor:
+        """A convolution that divides the size by its stride. With no `channels`, it filters each channel alone."""
+
+    def unfold(self, x: Tensor) -> Tensor:
+        """Double an image's size by spreading each pixel's channels over four pixels."""
+
+    def softmax(self, x: Tensor) -> Tensor:
+        """Along the last axis."""
+
+    def multiply(self, x: Tensor, y: Tensor) -> Tensor:
+        """The products of two batches of matrices."""
+
     def dense(self, name: str, x: Tensor, channels: int, relu: bool = False) -> Tensor:
         """A linear layer on the last axis."""
 
@@ -61,6 +75,34 @@ class _ModelWriter:
         options = schema.Conv2DOptionsT(schema.Padding.VALID, stride, stride, _activation(relu))
         return self._operate("CONV_2D", [x, *self._parameters(name)], shape, options)
 
+    def padded_conv(
+        self, name: str, x: int, channels: int | None, kernel: int, stride: int = 1, relu: bool = True
+    ) -> int:
+        if margin := (kernel - stride + 1) // 2:
+            margins = np.array([[0, 0], [margin, margin], [margin, margin], [0, 0]], np.int32)
+            x = self._operate(
+                "PAD", [x, self._constant(margins)], margins.sum(1) + self._shape(x), schema.PadOptionsT()
+            )
+        if channels:
+            return self.conv(name, x, channels, kernel, stride, relu)
+        batch, *sides, depth = self._shape(x)
+        shape = [batch, *((side - kernel) // stride + 1 for side in sides), depth]
+        options = schema.DepthwiseConv2DOptionsT(schema.Padding.VALID, stride, stride, 1, _activation(relu))
+        weight, bias = self._weights[f"{name}.weight"].swapaxes(0, 3), self._weights[f"{name}.bias"]
+        return self._operate("DEPTHWISE_CONV_2D", [x, self._constant(weight), self._constant(bias)], shape, options)
+
+    def unfold(self, x: int) -> int:
+        batch, rows, columns, depth = self._shape(x)
+        shape = [batch, 2 * rows, 2 * columns, depth // 4]
+        return self._operate("DEPTH_TO_SPACE", [x], shape, schema.DepthToSpaceOptionsT(2))
+
+    def softmax(self, x: int) -> int:
+        return self._operate("SOFTMAX", [x], self._shape(x), schema.SoftmaxOptionsT(1.0))
+
+    def multiply(self, x: int, y: int) -> int:
+        shape = [*self._shape(x)[:-1], self._shape(y)[-1]]
+        return self._operate("BATCH_MATMUL", [x, y], shape, schema.BatchMatMulOptionsT())
+
     def dense(self, name: str, x: int, channels: int, relu: bool = False) -> int:
         options = schema.FullyConnectedOptionsT(fusedActivationFunction=_activation(relu), keepNumDims=True)
         return self._operate("FULLY_CONNECTED", [x, *self._parameters(name)], [*self._shape(x)[:-1], channels], options)
@@ -83,7 +125,9 @@ class _ModelWriter:
 
     def tensor(self, shape: Sequence[int], kind: int = schema.TensorType.FLOAT32, buffer: int = 0) -> int:
         index = len(self.graph.tensors)
-        self.graph.tensors.append(schema.TensorT(shape=list(shape), type=kind, buffer=buffer, name=str(index)))
+        self.graph.tensors.append(
+            schema.TensorT(shape=list(map(int, shape)), type=kind, buffer=buffer, name=str(index))
+        )
         return index
 
     def _shape(self, x: int) -> tuple[int, ...]:
