@@ -21,21 +21,26 @@ class Network:
         self._local = threading.local()
 
     def __call__(self, *inputs: Floats) -> list[Floats]:
-        """The outputs for float32 inputs, both in the model's order and shapes."""
+        """The outputs for float32 inputs, both in the model's order. An image may be of a new size at each call."""
         if not hasattr(self._local, "loaded"):
             self._local.loaded = self._load()
-        interpreter, input_tensors, output_tensors = self._local.loaded
-        for tensor, values in zip(input_tensors, inputs, strict=True):
+        interpreter, input_shapes, output_tensors = self._local.loaded
+        for tensor, values in zip(input_shapes, inputs, strict=True):
+            if values.shape != input_shapes[tensor]:
+                interpreter.resize_tensor_input(tensor, values.shape)
+                interpreter.allocate_tensors()
+                input_shapes[tensor] = values.shape
             interpreter.set_tensor(tensor, values)
         interpreter.invoke()
         return [interpreter.get_tensor(tensor) for tensor in output_tensors]
 
-    def _load(self) -> tuple[Interpreter, list[int], list[int]]:
+    def _load(self) -> tuple[Interpreter, dict[int, tuple[int, ...]], list[int]]:
         interpreter = Interpreter(model_content=self._model, num_threads=1)
         with _without_banner():
             interpreter.allocate_tensors()
         inputs, outputs = interpreter.get_input_details(), interpreter.get_output_details()
-        return interpreter, [tensor["index"] for tensor in inputs], [tensor["index"] for tensor in outputs]
+        shapes = {tensor["index"]: tuple(tensor["shape"].tolist()) for tensor in inputs}
+        return interpreter, shapes, [tensor["index"] for tensor in outputs]
 
 
 @contextmanager

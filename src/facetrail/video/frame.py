@@ -72,6 +72,12 @@ class Frame:
         """The window's colours, (size, size, 3)."""
         return self._colour(self.to_stored @ window.crop_map(size), (size, size), black_outside)
 
+    def region(self, corner: complex, step: float, size: tuple[int, int]) -> Pixels:
+        """The colours of an upright rectangle, with a pixel for every `step` of the view's. Beyond the frame is black."""
+        first = corner + (step - 1) * (0.5 + 0.5j)
+        to_view = np.array([[step, 0, first.real], [0, step, first.imag], [0, 0, 1]])
+        return self._colour(self.to_stored @ to_view, size, black_outside=True)
+
     def image(self) -> Pixels:
         """The whole picture on the upright pixel grid, (height, width, 3) RGB."""
         stretch = np.array([[self.pixel_aspect, 0, (self.pixel_aspect - 1) / 2], [0, 1, 0], [0, 0, 1]])
