@@ -14,12 +14,12 @@ from facetrail.runtime.linear import solve
 from facetrail.video.frame import Frame
 
 SMOOTH = 0.93
-"""The likeness of two crops between which nothing much has happened."""
+"""Two crops that correlate better than this show the same face with no sudden motion or change."""
 
-_LEAST_CORRELATION = 0.6
-_FAR_HANDICAP = 0.03
-_LARGEST_TURN = 0.18  # in roll or scale, from one frame to the next
-_OFF_CENTRE = 0.025  # sides; a crop that is further off is cut again
+_LEAST_CORRELATION = 0.6  # below this, two crops count as not aligned
+_FAR_HANDICAP = 0.03  # how much better a distant match must correlate to be preferred to a near one
+_LARGEST_TURN = 0.18  # the most that a face's roll (radians) or scale may change between two frames
+_OFF_CENTRE = 0.025  # a crop that is misplaced by more than this share of its side is cut again
 _PATCH_WIDTH = 16
 _PATCH_HEIGHTS = np.full(POINT_COUNT, 12)
 _PATCH_HEIGHTS[[*GROUPS["right_eye"], *GROUPS["left_eye"], *GROUPS["mouth"]]] = 6  # lids and lips move apart

@@ -52,7 +52,7 @@ class Appraisal(NamedTuple):
     """What linking and the portraits need and a grey crop cannot tell. It is taken on some key frames only."""
 
     quality: float = 0.0
-    """Silva et al.'s score."""
+    """The face quality of Silva et al., from 0 to 1."""
     clothes: complex = 0j
     """The colour below the face."""
 

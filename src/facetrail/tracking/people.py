@@ -14,11 +14,12 @@ from facetrail.tracking.personal.detector.mixture import PersonDetector
 from facetrail.tracking.personal.detector.training import Scene
 from facetrail.tracking.personal.learning import PersonalModel
 
-_CONVINCING_ERROR = 2.8  # crop pixels
-_CONVINCING_FRAMES = 3.0
-_FRAMES_FOR_ONE = 500  # the shorter a video, the fewer frames a person can be asked for; a photo has just one
-_ESTABLISHED = 12.0
-_CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9  # in log size and radians of roll
+_CONVINCING_ERROR = 2.8  # crop pixels; a frame with a larger expected error counts for little as evidence
+_CONVINCING_FRAMES = 3.0  # the evidence that a person needs to be reported
+_FRAMES_FOR_ONE = 500  # a short video asks for less: one sure frame for so many of its frames
+_ESTABLISHED = 12.0  # the evidence that a person needs to get models of their own
+# How far a face may differ in log size and in roll from a known one: at once, for each frame between, and at most.
+_CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9
 
 
 @dataclass(eq=False)

@@ -28,17 +28,19 @@ from facetrail.tracking.observations import FaceStore
 _CHUNK, _OVERLAP = 1500, 150
 _JITTER = 0.25  # the part of a point's expected error that changes from frame to frame, for a typical error
 _TYPICAL_ERROR = 1.5  # crop pixels
-_FLOW_FLOOR = 0.02  # crop pixels
-_FLOW_NOISE = 0.17  # for each pixel of change that flow left unexplained
-_SLIDE = 0.3  # flow follows skin, and an outline slides over skin as the face moves in itself
-_UNUSUAL = 0.3  # of the motion that the filter took out: it may have been real
-_MOTION_TO_NOISE = 0.15  # for each unit of variance among faces
+_FLOW_FLOOR = 0.02  # crop pixels of error that flow has even on a perfect match
+_FLOW_NOISE = 0.17  # flow's further error for each pixel of change that it left unexplained
+_SLIDE = 0.3  # the share of a point's own motion that is error: flow follows skin, which outlines slide over
+_UNUSUAL = 0.3  # the share of the motion removed by `_face_like` that may have been real
+_MOTION_TO_NOISE = 0.15  # a shape component's variance in motion, over flow's noise, for each unit among faces
 _LARGEST_VARIANCE = 300
-_LEAST_CORRELATION = 0.5
-_LASTING, _CHANCE, _MISLED = 7, 0.5, 0.5  # frames; times the jitter; times the rest
-_RELEASE = 2.5
-_QUIET_IMAGE = 0.22  # crop pixels of unexplained change
-_UNSURE = 1.35  # times the usual error there
+_LEAST_CORRELATION = 0.5  # two crops that correlate less are not tied to each other
+_LASTING = 7  # loosen the tie to the last frame when flow and measurement disagree over this many frames
+_CHANCE = 0.5  # the share of a point's jitter that such a disagreement may reach by chance
+_MISLED = 0.5  # the share of the disagreement beyond that which is added to flow's error
+_RELEASE = 2.5  # how strongly a blink or a parting of the lips loosens that feature's tie
+_QUIET_IMAGE = 0.22  # crop pixels of unexplained change that an undisturbed face shows
+_UNSURE = 1.35  # a lid or lip with so many times its usual error may be covered, and is not loosened
 _QUIET_OPENING = 0.25  # crop pixels by which a lid or lip may seem to open when it does not
 
 
@@ -83,7 +85,7 @@ def _solve_records(records: NDArray[np.void]) -> Floats:
     jitter = _JITTER * records["errors"] ** 2 / _TYPICAL_ERROR
     drift = _FLOW_FLOOR**2 + (_FLOW_NOISE * records["shift_errors"]) ** 2
     drift += abs(_SLIDE * own_motion) ** 2 + abs(_UNUSUAL * (noisy_motion - own_motion)) ** 2
-    # A faulty measurement surprises in one or two frames. A surprise that lasts means that flow follows an occluder.
+    # A faulty measurement disagrees with flow for a frame or two. If that lasts, flow is following an occluder.
     linked = np.pad(as_points(surprise * np.isfinite(records["shift_errors"])), ((_LASTING // 2,) * 2, (0, 0), (0, 0)))
     lasting = np.sort(sliding_window_view(linked, _LASTING, 0))[..., _LASTING // 2]
     drift += (_MISLED * np.maximum(abs(as_complex(lasting)) - _CHANCE * jitter, 0)) ** 2

@@ -12,9 +12,10 @@ from facetrail.runtime.arrays import Complexes, Floats, Pixels
 from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame
 
-_SURE, _BEYOND_DOUBT = 6.0, 17.0  # log-odds for a new face, with and without the detector's second look
+_SURE = 6.0  # log-odds that a new face needs from the landmark network and the detector together
+_BEYOND_DOUBT = 17.0  # log-odds from the landmark network above which the detector is not asked again
 _DETECTOR_WEIGHT = 5.0
-_MOST_ERROR = 4.5  # crop pixels
+_MOST_ERROR = 4.5  # crop pixels of expected error, above which a fit is rejected
 
 
 class Fit(NamedTuple):

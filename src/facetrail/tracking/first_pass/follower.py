@@ -1,7 +1,8 @@
 """Follow one face from frame to frame, in either direction, with the least work that each frame allows.
 
 Optical flow moves the points in every frame. The refiner checks them whenever flow leaves something
-unexplained, and at least every few frames. The mesh runs on key frames, and on doubt.
+unexplained, and at least every few frames. The landmark network runs on key frames: every twelfth, and any in
+which the expected error rises.
 """
 
 from dataclasses import dataclass, replace
@@ -14,12 +15,12 @@ from facetrail.tracking.first_pass.fitter import Fit, GenericFitter
 from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame
 
-_MESH_EVERY = 12
-_REFINE_EVERY = 3
-_ALIGNED = 0.8  # correlation with the last frame's face
-_UNEXPLAINED = 0.55  # crop pixels of flow error at a lid or lip
+_MESH_EVERY = 12  # frames, at most, between two key frames
+_REFINE_EVERY = 3  # frames, at most, between two runs of the refiner
+_ALIGNED = 0.8  # the correlation with the last frame's face above which flow is trusted
+_UNEXPLAINED = 0.55  # crop pixels of flow error at a lid or lip that call for the refiner
 _LIVELY = UPPER_LIDS + UPPER_INNER_LIP + LOWER_INNER_LIP
-_ERROR_RISE = 1.25  # over the doubt at the last key frame
+_ERROR_RISE = 1.25  # an expected error of so many times the last key frame's calls for a new key frame
 
 
 @dataclass(eq=False)
@@ -33,7 +34,7 @@ class FaceFollower:
     """The number of key frames so far."""
     velocity: complex = 0
     correlation: float = 1.0
-    """Of the face to the one in the frame before."""
+    """Of the face with the one in the frame before."""
 
     @classmethod
     def starting_at(cls, fit: Fit) -> "FaceFollower":

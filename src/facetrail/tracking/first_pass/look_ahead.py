@@ -23,8 +23,8 @@ from facetrail.video.frame import Frame
 
 _BLOCK_FRAMES = 12
 _BLOCK_BYTES = 24 << 20
-_PROMPT_SECONDS = 0.0005
-_FIRST_KEYS, _APPRAISE_EVERY = 12, 4  # key frames; a long tracklet has good ones to spare
+_PROMPT_SECONDS = 0.0005  # a longer wait for frames means that decoding is the bottleneck
+_FIRST_KEYS, _APPRAISE_EVERY = 12, 4  # a tracklet's first 12 key frames are appraised, and then every fourth
 
 Appraise = Callable[[Frame, Window], Appraisal]
 
@@ -43,7 +43,7 @@ class _Lead:
 
     last: FaceFollower | None
     frame: int
-    """That of the next move to make."""
+    """The frame into which the next move leads."""
     moves: deque[Move | None] = field(default_factory=deque)
     moving: threading.Lock = field(default_factory=threading.Lock)
 
@@ -53,7 +53,7 @@ class LookAhead:
         self._fitter, self._appraise = fitter, appraise
         self._frames: dict[int, Frame] = {}
         self._leads: dict[FaceFollower, _Lead] = {}
-        """By the follower as the tracker has it."""
+        """Keyed by each follower in the state that the tracker has reached."""
 
     def leading(self, frames: Iterable[Frame], followers: Callable[[], Iterable[FaceFollower]]) -> Iterator[Frame]:
         """Yield the frames, while the `followers` of that moment move on ahead of them."""

@@ -12,14 +12,14 @@ from facetrail.networks.detector import tile_levels
 from facetrail.runtime.arrays import Pixels
 from facetrail.video.frame import Frame
 
-_FRAMES_A_TILE = 6  # at the least
+_FRAMES_A_TILE = 6  # the fewest frames between the searches of two tiles
 _FRAMES_A_TILE_IF_EMPTY = 3  # with nobody to follow there is time to spare
 _VISIBLE_CHANGE = 10  # grey levels, in one cell of the thumbnail
 _STIRRED = 0.03  # the share of a tile's cells that must change for its turn to come at full pace
 _UNCHANGED = 0.05  # how fast a tile's turn comes when it looks as it did
 _BODY = 0.1  # what a change counts for where a tracked person's body is
 _DUE = 2.5  # turns that a tile must have waited, at its pace
-_FRAMES_TO_EARN = 16  # a tile, in the long run; a calm stretch saves up for a busy one
+_FRAMES_TO_EARN = 16  # frames for each search in the long run; a calm stretch saves searches up for a busy one
 _MOST_SAVED = 24
 _URGENCY_PER_LEVEL = 0.33
 _TURNED_URGENCY = 0.07

@@ -7,9 +7,9 @@ from facetrail.runtime.arrays import Pixels
 from facetrail.video.frame import Frame
 
 THUMBNAIL_SIZE = 32
-_LEAST_JUMP = 0.3  # in 1 - correlation, which ignores changes of light
-_SUSPECT_JUMP = 0.1
-_LONGEST_JOLT = 5  # cells of the thumbnail
+_LEAST_JUMP = 0.3  # the change that makes a cut, as 1 - correlation of thumbnails, which ignores the light
+_SUSPECT_JUMP = 0.1  # a change that is a cut only if no face looks the same after it
+_LONGEST_JOLT = 5  # cells of the thumbnail by which the camera may move between two frames
 _TIMES_USUAL = 4  # a shaking camera differs a lot in every frame; a cut stands out from the frames before it
 _MEMORY = 0.3  # the weight of the last frame in what is usual
 

@@ -21,10 +21,10 @@ MOST_FACES = 500
 _HELD_FRAMES = 150
 _HELD_BYTES = 300 << 20
 _LEAST_SCORE = 0.45
-_SURE = 2.3  # crop pixels of doubt
-_MUCH_WORSE = 1.3
-_SAME_LOOK = 0.8  # correlation
-_LOOK_IN_DOUBT = 30  # frames
+_SURE = 2.3  # crop pixels of expected error, below which a fit surely covers one whole face
+_MUCH_WORSE = 1.3  # a fit gives way to a new one of the same face if its error is so many times as large
+_SAME_LOOK = 0.8  # the correlation with the last frame's face that rules out a cut
+_LOOK_IN_DOUBT = 30  # frames between the looks that the detector takes around an unsure fit
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
 
 
@@ -106,7 +106,7 @@ class GenericTracker:
         self.held.clear()
 
     def _second_looks(self, frame: Frame) -> list[Window]:
-        """Tiles around faces that were just lost, or that are followed in doubt."""
+        """Tiles around faces that were just lost, or whose fit is unsure."""
         now, state = frame.index, self.state
         lost = [track.get(when - 1) for when, track in state.lost if now - when in _LOOK_AFTER_LOSS]
         doubtful = [

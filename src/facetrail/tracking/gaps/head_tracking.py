@@ -20,27 +20,29 @@ from facetrail.video.frame import Frame
 
 _HEAD_PER_FACE = 1.7
 _PATIENCE = 12  # frames for which a lost head is looked for
-_LIKE_LAST, _LIKE_FIRST = 0.4, 0.55  # correlations
-_GLANCE_SIZE = 16
+_LIKE_LAST = 0.4  # the least correlation of a head with the one found before it
+_LIKE_FIRST = 0.55  # the same with the first head, in a run that no later observation confirms
+_THUMBNAIL_SIZE = 16
 
 
 class _Head(NamedTuple):
     window: Window
-    glance: Pixels
+    thumbnail: Pixels
 
     @classmethod
     def at(cls, frame: Frame, window: Window) -> "_Head":
-        return cls(window, frame.grey(window.scaled(0.7), _GLANCE_SIZE))
+        return cls(window, frame.grey(window.scaled(0.7), _THUMBNAIL_SIZE))
 
     @property
     def face(self) -> Window:
         return self.window.scaled(1 / _HEAD_PER_FACE)
 
     def correlation(self, other: "_Head") -> float:
-        return float(cv2.matchTemplate(self.glance, other.glance, cv2.TM_CCOEFF_NORMED).item())
+        return float(cv2.matchTemplate(self.thumbnail, other.thumbnail, cv2.TM_CCOEFF_NORMED).item())
 
 
 def track_head(steps: PersonalSteps, person: TrackedPerson, gap: Gap) -> None:
+    """Follow the head into a gap from each end at which the person is seen."""
     heads: dict[int, Window] = {}
     ways = [(gap.frames, gap.seen_before, gap.seen_after), (gap.frames[::-1], gap.seen_after, gap.seen_before)]
     for frames, seen_at_start, seen_at_end in ways:
@@ -55,7 +57,7 @@ def track_head(steps: PersonalSteps, person: TrackedPerson, gap: Gap) -> None:
 
 
 def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool) -> tuple[dict[int, Window], bool]:
-    """The heads found from the sighting before `frames`, and whether the run arrived at the sighting after them.
+    """The faces' windows in a run through `frames`, and whether it arrived at the observation after them.
 
     A tracker that learns as it goes can settle on a wall. So each head must resemble the one before, and a run
     that nothing confirms counts only for as long as it resembles its start and keeps off other people's faces.

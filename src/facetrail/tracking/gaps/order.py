@@ -14,7 +14,7 @@ from facetrail.tracking.walk import walk
 from facetrail.video.frame import Frame
 
 PROBES = (1, 2, 3, 5, 9, 15, 26)
-"""Frames from the last sighting at which to look."""
+"""Distances, in frames, from the last known frame at which to look."""
 LONGEST_RUN = 250
 """Frames for which a head is followed. The ends of a longer gap have nothing to do with each other."""
 
@@ -23,7 +23,7 @@ Attempt = Callable[[int, int], bool]
 
 
 class Gap(NamedTuple):
-    """Consecutive missing frames in one shot, next to a sighting on at least one side."""
+    """Consecutive missing frames in one shot, with the person seen on at least one side."""
 
     frames: range
     seen_before: bool
@@ -31,11 +31,11 @@ class Gap(NamedTuple):
 
     @property
     def ends(self) -> list[tuple[int, int]]:
-        """The sightings beside the gap, each with the way that leads into it."""
+        """The known frames beside the gap, each with the direction, 1 or -1, that leads into it."""
         return [(self.frames.start - 1, 1)] * self.seen_before + [(self.frames.stop, -1)] * self.seen_after
 
     def near_ends(self, outside: int, inside: int) -> list[int]:
-        """So many frames on either side of each end, the nearest to a sighting first."""
+        """Up to `outside` frames before each end and `inside` frames into the gap, the nearest to an end first."""
         steps = sorted(range(-outside, min(len(self.frames), inside) + 1), key=abs)
         return [end + way * step for step in steps for end, way in self.ends]
 
@@ -46,7 +46,7 @@ class Gap(NamedTuple):
         return [self.seen_from(way) for _, way in self.ends]
 
     def seen_from(self, way: int) -> "Gap":
-        """With only the end from which this way leads in."""
+        """The gap with only one of its ends: its start for a `way` of 1, its end for -1."""
         return Gap(self.frames, way > 0, way < 0)
 
     def open_parts(self, track: Track) -> list["Gap"]:
@@ -104,7 +104,7 @@ def search_gap(gap: Gap, attempt: Attempt, probes: tuple[int, ...] = PROBES) -> 
 
 
 def sparse_frames(track: Track, video: VideoInfo, count: int) -> list[int]:
-    """Up to `count` evenly spread frames that are too far from every sighting for `search_gap` to reach."""
+    """Up to `count` evenly spread frames that are too far from every known frame for `search_gap` to reach."""
     reach = PROBES[-1]
     grid = [
         frame

@@ -8,10 +8,10 @@ from facetrail.tracking.observations import Track
 from facetrail.video.cache import FrameCache
 from facetrail.video.frame import Frame
 
-_REACH = 50  # frames
+_REACH = 50  # frames, either way, in which to look for the person standing elsewhere
 _SIZE, _SLACK = 24, 6  # pixels; the slack allows for a shaking camera
 _ELSEWHERE = 1.2  # the separation at which two windows are clear of each other
-_SAME_VIEW = 0.85  # correlation
+_SAME_VIEW = 0.85  # the correlation above which a place has not changed
 
 
 def is_scenery(frame: Frame, window: Window, track: Track, frames: FrameCache) -> bool:

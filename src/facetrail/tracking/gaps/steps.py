@@ -13,8 +13,8 @@ from facetrail.settings import Progress
 from facetrail.tracking import flow
 from facetrail.tracking.gaps.order import PROBES, Gap, expected_window, gaps_of, is_leaving, search_gap, sparse_frames
 from facetrail.tracking.gaps.scenery import is_scenery
+from facetrail.tracking.known import Face, FaceStore
 from facetrail.tracking.models import GenericModels
-from facetrail.tracking.observations import Face, FaceStore
 from facetrail.tracking.people import People, TrackedPerson
 from facetrail.tracking.personal.detector.mixture import Hit
 from facetrail.tracking.personal.detector.training import update
@@ -38,11 +38,12 @@ from facetrail.tracking.personal.search import (
 from facetrail.video.cache import FrameCache
 from facetrail.video.frame import Frame
 
-_WORTH_FITTING, _WORTH_FITTING_AFAR = -0.6, -0.15  # the detector's score, next to a sighting and further on
-_LIKE_IN_A_CROWD = 0.72
+_WORTH_FITTING = -0.6  # the least score of the person's detector that is worth a fit, next to a known frame
+_WORTH_FITTING_AFAR = -0.15  # the same farther into a gap
+_LIKE_IN_A_CROWD = 0.72  # a stricter failure check, for a fit that a surer face overlaps
 _FRAMES_A_PROBE = 200  # a person earns one search of a whole frame for so many frames on screen
 _UPDATE_EXAMPLES = 24
-_SECOND_PROBES = (1, 2, 4, 7)  # near the ends, and on frames that Step 2 skipped
+_SECOND_PROBES = (1, 2, 4, 7)  # Step 4's distances from a known frame; 4 and 7 are ones that Step 2 skipped
 _CLOSING_REACH = 9, 12  # frames outside and inside a gap that the head tracker looks at, even if it finds nothing
 
 GapWork = Callable[[TrackedPerson, Gap], None]
@@ -113,7 +114,7 @@ class PersonalSteps:
         return face is not None and self._keep(person, frame, face, step)
 
     def _refit(self, person: TrackedPerson, model: PersonalModel) -> None:
-        """A face that fails the check goes if only the detector vouched for it, or if it may be a trace of another."""
+        """Refit doubtful faces. One that fails is dropped if only Step 2 found it, or if a surer face overlaps it."""
         for frame, correlation in refit_frames(person.track, doubtful_frames(person.track), model, self.store).items():
             seen = person.track[frame]
             if seen.step == Step.DETECTOR or (
@@ -141,9 +142,9 @@ class PersonalSteps:
 
         self.frames.for_each(stops, lambda stop: stop[2], work_on)
 
-    def _first_training(self, person: TrackedPerson, observations: list[int]) -> None:
-        """It waits until the detector is needed, and takes its background from the frames that are then at hand."""
-        person.scenes = scenes_around([(self.frames.get(at), person.track[at].window) for at in observations])
+    def _first_training(self, person: TrackedPerson, known: list[int]) -> None:
+        """Train a detector when it is first needed, with negatives from `known` frames that are already decoded."""
+        person.scenes = scenes_around([(self.frames.get(at), person.track[at].window) for at in known])
         self._train_detector(person)
 
     def _train_detector(self, person: TrackedPerson) -> None:

@@ -14,7 +14,7 @@ from facetrail.video.source import open_video
 
 
 def photo_signature(photo: Path, models: GenericModels) -> Floats:
-    """Of the largest face in a photo."""
+    """The signature of the largest face in a photo."""
     frame = next(iter(open_video(photo).frames()))
     hits = models.fitter.detector.detect(frame, all_tiles(frame, 3 * default_min_face(frame)))
     for hit in sorted(hits, key=lambda hit: -abs(hit.window.side)):

@@ -10,8 +10,8 @@ from facetrail.video.frame import Frame
 
 _CHEST = np.add.outer(np.linspace(-0.5, 0.5, 7), 1j * np.linspace(0.65, 1.1, 4)).ravel()  # in sides of the window
 _VIVID = 10.0  # levels of chroma; grey, black and white say nothing, since so many wear them
-_SAME_COLOUR = 0.4  # as a share of the chroma
-_SKIN = -1 + 1j  # the direction of its hue, at any tone
+_SAME_COLOUR = 0.4  # two colours match if they differ by less than this share of their chroma
+_SKIN = -1 + 1j  # the hue of skin of any tone, as U + iV; a bare chest tells nobody apart
 
 
 def clothes_colour(frame: Frame, face: Window) -> complex:

@@ -14,22 +14,22 @@ from facetrail.runtime.threads import side_by_side
 from facetrail.tracking.linking.clothes import dressed_alike, usual_colour
 from facetrail.tracking.observations import FaceStore, Track
 
-_VIEW_EVERY = 12  # frames
-_AS_SURE = 1.15  # times the least doubt
-_VIEWS_COMPARED = 4  # on either side of a suspected change of person
-_CHANGED_PERSON = 0.22
-_SURE_LEVELS = (0.8, 0.65)
-_LONGEST_STEP = 75  # frames across which nearness still says something
+_VIEW_EVERY = 12  # frames; the best of each such stretch gives a signature, called a view
+_AS_SURE = 1.15  # frames within this factor of the least expected error count as equally sure
+_VIEWS_COMPARED = 4  # views on either side of a suspected change of person
+_CHANGED_PERSON = 0.22  # a tracklet is split where the similarity of its two sides falls below this
+_SURE_LEVELS = (0.8, 0.65)  # similarities at which pairs join first, before the measure's own threshold
+_LONGEST_STEP = 75  # frames between two tracklets beyond which their nearness counts for nothing
 _WELL_SEEN = 0.45  # the length of the summed views of two or three good frames
-_CLOTHES_WORTH = 0.17  # in likeness
-_NEARNESS_WORTH = (0.45, 0.2)  # in likeness: where a look says little, and where both were well seen
+_CLOTHES_WORTH = 0.17  # added to the similarity of two who wear the same vivid colour
+_NEARNESS_WORTH = (0.45, 0.2)  # added for starting where another ended: if seen badly, and if both were seen well
 
 
 @dataclass(eq=False)
 class _Group:
     track: Track
     views: Floats
-    """(n, dimensions) signatures of its best frames, each as long as that frame is trusted."""
+    """(n, dimensions) signatures of its best frames, each scaled by 1 / expected error squared."""
 
     def __post_init__(self) -> None:
         self.total = self.views.sum(0)
@@ -77,7 +77,7 @@ def track_signature(track: Track, store: FaceStore, measure: SamePersonMeasure) 
 
 
 def best_frame(track: Track, frames: Sequence[int]) -> int:
-    """Of the frames with the surest points, the one of the best quality. Quality alone likes an occluder's edges."""
+    """Of the frames with the surest points, the one of the best quality. An occluder's edges can raise quality."""
     limit = _AS_SURE * min(track[frame].expected_error for frame in frames)
     sure = (frame for frame in frames if track[frame].expected_error <= limit)
     return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].expected_error, frame))
@@ -125,7 +125,7 @@ def _split_at_changes(tracklet: Track, store: FaceStore, measure: SamePersonMeas
 
 
 def _steps(groups: list[_Group], cuts: Sequence[int]) -> Iterator[tuple[_Group, _Group, float]]:
-    """Pairs in which one begins soon after and near to where the other ended, and what that is worth in likeness."""
+    """Pairs in which one begins soon after and near the end of the other, and what that adds to their similarity."""
     starts = sorted(((min(group.track), group) for group in groups), key=lambda start: start[0])
     first_frames = [first for first, _ in starts]
     for group in groups:
@@ -141,7 +141,7 @@ def _steps(groups: list[_Group], cuts: Sequence[int]) -> Iterator[tuple[_Group, 
 
 
 def _join_by_look(groups: list[_Group], level: float) -> None:
-    """Give each group, the best seen first, to the likest earlier one. The work is groups times people."""
+    """Give each group, the best seen first, to the most similar earlier one, if their similarity is above `level`."""
     waiting = sorted((group for group in groups if not group.joined), key=lambda group: -np.linalg.norm(group.total))
     people: list[_Group] = []
     looks = np.empty((len(waiting), *(waiting[0].total.shape if waiting else ())), np.float32)

@@ -21,7 +21,7 @@ from facetrail.video.frame import Frame
 
 PATIENCE = 25
 """Frames for which a lost target is looked for where it was last seen."""
-_LEAST_VOTES = 3
+_LEAST_VOTES = 3  # starts that a run must pass before their offset from it is taken for its own error
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Clues:
     starts: Mapping[int, Floats]
     """The target's box in some frames, the best frame first."""
     rivals: Mapping[int, Sequence[Floats]] = field(default_factory=dict)
-    """The like boxes of other people."""
+    """Other people's boxes of the same region, by frame."""
     is_nose: bool = False
     is_exact: bool = False
     """Whether the first start is a user's box, and not a detection."""
@@ -83,7 +83,7 @@ class NoseFollower:
         return any(place.coincides(window_of_box(rival), ON_TARGET) for rival in self.clues.rivals.get(index, ()))
 
     def _remove_bias(self, frames: range) -> None:
-        """A run keeps the error of the detection that it started from. The others that it passed tell that error."""
+        """A run keeps the error of its start. Shift it by its median offset from all the starts that it passed."""
         if len(starts := self.starts_in(frames)) >= _LEAST_VOTES:
             detected = np.array([self.clues.starts[start] for start in starts])
             self.boxes[frames] = offset_boxes(

@@ -17,7 +17,7 @@ from facetrail.video.frame import Frame
 NEAR_PROFILE = math.radians(22)
 """NosePose reads strong turns too low, as few photos show them: a three-quarter view reads about this much."""
 _REGION_SIZE = 64
-_REGION_PER_WINDOW = 0.66  # the face without its background
+_REGION_PER_WINDOW = 0.66  # the share of a window's side that shows the face without its background
 _CENTRE_WEIGHTS = np.outer([1, 3, 3, 1], [1, 3, 3, 1]) / 64
 _BEST_IN_THE_MIDDLE = np.array([False, True, False, False, True])  # a face can be too bright, but not too sharp
 

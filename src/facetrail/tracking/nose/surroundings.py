@@ -12,11 +12,11 @@ from facetrail.tracking.nose.tracker import Estimate, Tracker
 from facetrail.tracking.walk import every_frame, walk
 
 _FACE_PER_NOSE = 2.6
-_PATIENCE = 8  # frames
+_PATIENCE = 8  # frames for which a lost face is looked for
 
 
 def fill_from_surroundings(follower: NoseFollower) -> None:
-    """Go again over each stretch between two starts in which the nose was lost."""
+    """Follow the face through each stretch between two starts in which the nose was lost."""
     for shot in follower.shots:
         for before, after in pairwise([shot.start - 1, *follower.starts_in(shot), shot.stop]):
             stretch = range(before + 1, after)

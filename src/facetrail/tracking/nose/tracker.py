@@ -18,17 +18,18 @@ from facetrail.tracking.nose.regression import BoxRegressor
 from facetrail.tracking.nose.trunk import REGION_SIZE, TARGET_SIZE, FeatureMap, Trunk, box_size, region_around
 from facetrail.video.frame import Frame
 
-CANDIDATES, BEST = 256, 5
-REACH, WIDE_REACH = 0.6, 1.8
+CANDIDATES = 256  # boxes scored in each frame
+BEST = 5  # the estimate is the mean of so many of them
+REACH, WIDE_REACH = 0.6, 1.8  # how far candidates lie, in target sizes: at first, and after a miss
 FIRST_POSITIVES, FIRST_NEGATIVES, FIRST_NEAR_MISSES, FIRST_STEPS = 500, 5000, 1000, 30
 LATER_POSITIVES, LATER_NEGATIVES, LATER_STEPS = 50, 200, 15
-UPDATE_EVERY, LONG_TERM, SHORT_TERM = 10, 100, 30  # frames
+UPDATE_EVERY, LONG_TERM, SHORT_TERM = 10, 100, 30  # frames between updates, and frames of samples that are kept
 _LASTING = 5  # one in this many of the first samples is never forgotten
 SMALLEST_TARGET = 4  # pixels
 _INERTIA = np.array([0.5, 0.5, 0.6, 0.6], np.float32)  # the share of the last motion that is expected again
 _CENTRE_ONLY = np.array([1, 1, 0, 0], np.float32)
-_FAR = 2.6  # target sizes
-_FAR_NEGATIVES = 800  # of the first negatives
+_FAR = 2.6  # target sizes between the target and the distant places that give negatives
+_FAR_NEGATIVES = 800  # so many of the first negatives come from those places
 _NEAR_PRIOR, _PRIOR_KEPT = 1.0, 0.7  # log-odds for a target near its last place, and what each miss leaves of them
 
 
@@ -49,7 +50,7 @@ class _Match(NamedTuple):
     box: Floats
     score: float
     offset: Floats
-    """Of the target from the box, by regression."""
+    """The regressed offset of the target from the box."""
 
 
 @cache

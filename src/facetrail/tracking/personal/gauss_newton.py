@@ -13,7 +13,7 @@ from facetrail.tracking.personal.appearance import SAMPLES_A_SIDE, SPACING
 
 _ITERATIONS = 3
 _CORRELATED = 25.0  # features that count as one piece of evidence: patches overlap, and so do their cells
-_SETTLED = 0.1  # cells
+_SETTLED = 0.1  # the fit ends when a step moves the points by less than this share of a cell
 
 
 class Level(NamedTuple):
@@ -42,7 +42,7 @@ class Prior(NamedTuple):
 
 @compiled
 def descend(level: Level, prior: Prior, cells: Floats, parameters: Floats, weights: Floats) -> Floats:
-    """Improve the `parameters` and the (68,) `weights` of the parts, in place. Gives each part's likeness."""
+    """Improve the `parameters` and the (68,) `weights` of the parts, in place. Gives each part's correlation."""
     expected = parts = level.mean
     for _ in range(_ITERATIONS):
         points = add_rows(parameters, prior.basis, prior.mean).reshape(POINT_COUNT, 2)

@@ -17,39 +17,38 @@ from facetrail.tracking.personal.landmarks import LandmarkModel
 FEWEST_TO_LEARN = 12
 """A person with fewer good frames keeps the generic result."""
 LIKE_ENOUGH = 0.62
-"""The failure check: below this likeness, a fit has not found the person."""
-_MOST_ERROR_TO_LEARN = 3.6  # crop pixels
+"""The failure check: below this correlation with the model, a fit has not found the person."""
+_MOST_ERROR_TO_LEARN = 3.6  # crop pixels of expected error
 _FIRST_EXAMPLES, _SECOND_EXAMPLES = 16, 32
 _LIKE_ENOUGH_TO_LEARN = 0.7
-_DOUBTFUL = 1.18  # times the doubt of the person's best frames
-_START_SLACK = 3.0
-_ERROR_GROWTH = 1.5
-_REFINERS_SAY = 0.3  # in a refitted point's error: the refiner is the better judge of blur
+_DOUBTFUL = 1.18  # a frame is refitted if its expected error is so many times that of the person's best frames
+_START_SLACK = 3.0  # Step 1's points count as a measurement with so many times their expected error
+_ERROR_GROWTH = 1.5  # how fast a point's expected error grows as its patch matches the model worse
+_REFINERS_SAY = 0.3  # the refiner's weight in a refitted point's expected error; it is the better judge of blur
 
 
 @dataclass(frozen=True)
 class PersonalModel:
     landmarks: LandmarkModel
     usual_errors: Floats
-    """(68,) of the faces that it learnt from. It copies their placing, so it cannot do better."""
+    """(68,) the mean expected errors of its examples. It copies their points, so it cannot do better."""
     examples: tuple[int, ...]
     """The frames that passed the failure check and were learnt from."""
 
     def refit(self, face: Face, measured: bool = True) -> tuple[Face, float]:
-        """The face with the model's points, and its likeness. Points that were not `measured` are only a start."""
+        """The face with the model's points, and its correlation. Points not `measured` serve only as a start."""
         crop, start = face.aligned()
         excess = face.errors * np.maximum(face.errors / self.usual_errors, 1) ** 2
         fit = self.landmarks.fit(crop, start, _START_SLACK * excess if measured else None)
         points = fit.points.copy()
-        if measured:  # the examples seldom show a blink, and the refiner was trained on them
+        if measured:  # keep the refiner's eye opening: it was trained on blinks, which the examples seldom show
             trusted = np.clip(3 - (face.errors / self.usual_errors)[UPPER_LIDS].mean(), 0, 1)
             points[UPPER_LIDS] += trusted * (start - points)[UPPER_LIDS] - trusted * (start - points)[LOWER_LIDS]
         errors = self.usual_errors * (1 + _ERROR_GROWTH * np.maximum(0.9 - fit.part_correlations, 0))
         if measured:
             errors = errors ** (1 - _REFINERS_SAY) * face.errors**_REFINERS_SAY
-        return Face(
-            face.window, face.crop, face_window(face.points).to_frame(points, CROP_SIZE), errors
-        ), fit.correlation
+        in_frame = face_window(face.points).to_frame(points, CROP_SIZE)
+        return Face(face.window, face.crop, in_frame, errors), fit.correlation
 
 
 def learnable_frames(track: Track) -> list[int]:
@@ -91,8 +90,8 @@ def doubtful_frames(track: Track) -> list[int]:
 
 
 def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: FaceStore) -> dict[int, float]:
-    """Give each face the model's points if they pass the failure check. Returns each frame's likeness."""
-    # Flow alone carried a face whose doubt equals the last one's. Nothing happened, so the last change holds.
+    """Give each face the model's points if they pass the failure check. Returns each frame's correlation."""
+    # A face with the very error of the one before was only moved by flow, so one fit serves the whole run.
     runs: list[list[int]] = []
     for frame in frames:
         if runs and runs[-1][-1] == frame - 1 and track[frame].expected_error == track[frame - 1].expected_error:

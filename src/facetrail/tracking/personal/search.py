@@ -22,8 +22,8 @@ _EXAMPLES, _STRANGERS, _SCENES = 32, 24, 32
 _SCENE_SIDES, _CLOSE_SIDES = 3.0, 1.5
 _LEVEL = 2 ** (1 / 5)  # five pyramid levels an octave
 _ROLL = cmath.exp(0.3j)
-_CERTAIN = 0.5
-_WIDEST = 12.0  # faces across the frame; a smaller face is too costly to search for everywhere
+_CERTAIN = 0.5  # a score at which no other size or roll need be tried
+_WIDEST = 12.0  # a face that fits more often than this into the frame is too costly to search for everywhere
 
 
 def train_detector(track: Track, others: list[Track], scenes: Sequence[Scene], store: FaceStore) -> PersonDetector:
@@ -41,7 +41,7 @@ def examples_of(track: Track, frames: list[int], count: int, store: FaceStore) -
 
 
 def scenes_around(observations: list[tuple[Frame, Window]]) -> list[Scene]:
-    """Half of them around the face, where a search will look first, and half anywhere."""
+    """Views to mine for negatives: half around the face, where a search will look first, and half anywhere."""
     random, scenes = np.random.default_rng(0), []
     for number in range(_SCENES):
         frame, person = observations[number % len(observations)]
@@ -55,7 +55,7 @@ def scenes_around(observations: list[tuple[Frame, Window]]) -> list[Scene]:
 
 
 def search_near(detector: PersonDetector, frame: Frame, expected: Window, distance: int) -> Hit:
-    """Around where the person should be, `distance` frames from a sighting: the longer ago, the wider.
+    """Around where the person should be, `distance` frames from a known one: the longer ago, the wider.
 
     The place is found first; other scales and rolls are tried only there, which costs a fraction.
     """

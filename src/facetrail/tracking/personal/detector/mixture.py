@@ -26,7 +26,7 @@ class View(NamedTuple):
 
 class Hit(NamedTuple):
     score: float
-    """The SVM's: about 1 for the person and -1 for anything else."""
+    """The SVM's score: about 1 for the person and -1 for anything else."""
     points: Floats
     """(68, 2) in the frame; rough."""
     tree: int

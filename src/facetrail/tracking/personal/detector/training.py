@@ -28,7 +28,7 @@ _WHOLE_CROP = Window(0j, 1 + 0j)
 
 
 class Scene(NamedTuple):
-    """A view to mine for negatives, and the person's own window in that frame, which is none."""
+    """A view to mine for negatives, and the person's own window in that frame, which must not become one."""
 
     view: View
     person: Window
@@ -61,7 +61,7 @@ def train_from_boxes(
 
 
 def update(detector: PersonDetector, faces: Sequence[tuple[Pixels, Floats]], scenes: Sequence[Scene]) -> None:
-    """Step 4: take in newly fitted faces by the passive-aggressive rule, and push back what they make look like one."""
+    """Step 4: learn newly fitted faces by the passive-aggressive rule, and then the false hits that this causes."""
     for crop, points in faces:
         tree = min(detector.trees, key=lambda tree: float(np.abs(tree.shape - _shrunk(points)).sum()))
         tree.weights = passive_aggressive(tree.weights, _labelled(tree, crop, points), _COST, CEILINGS)
