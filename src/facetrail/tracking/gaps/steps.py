@@ -13,8 +13,8 @@ from facetrail.settings import Progress
 from facetrail.tracking import flow
 from facetrail.tracking.gaps.order import PROBES, Gap, expected_window, gaps_of, is_leaving, search_gap, sparse_frames
 from facetrail.tracking.gaps.scenery import is_scenery
-from facetrail.tracking.known import Face, FaceStore
 from facetrail.tracking.models import GenericModels
+from facetrail.tracking.observations import Face, FaceStore
 from facetrail.tracking.people import People, TrackedPerson
 from facetrail.tracking.personal.detector.mixture import Hit
 from facetrail.tracking.personal.detector.training import update
