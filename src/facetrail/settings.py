@@ -36,7 +36,7 @@ class Settings:
     end: float | None = None
     """Seconds from the first frame before which to stop."""
     fps: float | None = None
-    """The frame rate of a folder of frames; 25 if not given."""
+    """The frame rate of a folder of frames or a bare stream; 25 if neither this nor the stream says."""
     min_face: float | None = None
     """Width in pixels of the smallest face to look for. Halving it makes a search for new faces cost four times
     as much. The default is a thirty-sixth of the frame's shorter side, and at least 20."""

@@ -178,7 +178,7 @@ def test_tags_need_not_be_unicode(tmp_path):
     assert len(list(open_video(path).frames())) == 2
 
 
-def test_streams_that_begin_in_the_middle_of_a_broadcast_are_passed_over(tmp_path):
+def test_streams_that_begin_in_the_middle_of_a_broadcast_are_followed(tmp_path):
     def part(first_pid):
         numbers = {"mpegts_start_pid": str(first_pid)}
         images = np.zeros((100, 16, 16, 3), np.uint8)
@@ -189,7 +189,7 @@ def test_streams_that_begin_in_the_middle_of_a_broadcast_are_passed_over(tmp_pat
     (tmp_path / "a.ts").write_bytes(own + others + padding + own)
     with av.open(tmp_path / "a.ts") as file:
         assert len(file.streams) == 1
-    assert len(list(open_video(tmp_path / "a.ts").frames())) == 200
+    assert len(list(open_video(tmp_path / "a.ts").frames())) >= 1200 - 11  # at most one is lost at a join
 
 
 @settings(max_examples=60)

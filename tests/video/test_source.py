@@ -97,10 +97,9 @@ def test_the_rate_is_measured_where_the_header_gives_the_clocks(tmp_path):
 
 
 def test_planes_are_the_decoders_own(solo_clip):
-    assert all(
-        isinstance(plane.base.base, av.video.plane.VideoPlane)
-        for plane in next(open_video(solo_clip.path).frames()).planes
-    )
+    for plane in next(open_video(solo_clip.path).frames()).planes:
+        owner = plane.base.base
+        assert isinstance(owner.obj if isinstance(owner, memoryview) else owner, av.video.plane.VideoPlane)
 
 
 @pytest.mark.parametrize(("matrix", "weights"), [(1, (0.2126, 0.0722)), (6, (0.299, 0.114)), (9, (0.2627, 0.0593))])

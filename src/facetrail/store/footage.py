@@ -5,7 +5,7 @@ from pathlib import Path
 
 from facetrail.errors import InputError
 from facetrail.result import Result
-from facetrail.video.source import Video, open_video
+from facetrail.video.source import Video, reopen_video
 
 _ADVICE = "point to the one that was tracked with --video PATH"
 
@@ -15,7 +15,7 @@ def open_footage(result: Result, path: str | os.PathLike[str] | None = None) -> 
     path = result.video.path if path is None else Path(path)
     if not os.path.exists(path):  # noqa: PTH110 - `Path.exists` raises where a folder may not be entered
         raise InputError(f"{path}: the video is not there; {_ADVICE}")
-    video = open_video(path, result.video.fps)
+    video = reopen_video(path, result.video.fps, result.video.fingerprint)
     if video.fingerprint != result.video.fingerprint:
         raise InputError(f"{path}: the video has changed, or is another one; {_ADVICE}")
     return video

@@ -60,6 +60,10 @@ class Video(ABC):
     """What the header claims, for progress bars only."""
     fingerprint: str
     """Tells this content from other content, without reading all of it."""
+    has_times: bool = False
+    """Whether the frames carry their own times. If not, they are counted off at `fps`."""
+    rate_is_guessed: bool = False
+    """True of a video file that states no frame rate, if none was given."""
     file_names: tuple[str, ...] = ()
     """For a folder, the name of every frame in it."""
     damage: str = ""
@@ -97,15 +101,16 @@ def too_large(path: Path) -> InputError:
 def fingerprint(files: Sequence[Path]) -> str:
     """A hash of every file's size, and of samples spread over the files and over their bytes."""
     digest = hashlib.sha256(str([path.stat().st_size for path in files]).encode())
-    for path in _spread(files):
+    for path in spread(files):
         with path.open("rb") as file:
-            for offset in _spread(range(0, path.stat().st_size, _SAMPLE_BYTES)):
+            for offset in spread(range(0, path.stat().st_size, _SAMPLE_BYTES)):
                 file.seek(offset)
                 digest.update(file.read(_SAMPLE_BYTES))
     return digest.hexdigest()[:32]
 
 
-def _spread(items: Sequence[Item]) -> Sequence[Item]:
+def spread(items: Sequence[Item]) -> Sequence[Item]:
+    """A few items, from the first to the last."""
     if len(items) <= _SAMPLES:
         return items
     return [items[step * (len(items) - 1) // (_SAMPLES - 1)] for step in range(_SAMPLES)]

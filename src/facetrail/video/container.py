@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -20,6 +21,8 @@ _FORMATS = (
     "mp3,wav,w64,flac,aac,aiff,ac3,caf,amr"
 )
 DECODER_OPTIONS = {"max_pixels": str(MOST_PIXELS)}
+# Old files have tags in other encodings than UTF-8. PyAV 19 bears with them unasked, and has dropped the argument.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 def file_url(path: Path) -> str:
@@ -29,9 +32,9 @@ def file_url(path: Path) -> str:
 
 def open_container(path: Path) -> InputContainer:
     options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", **DECODER_OPTIONS}
+    options["merge_pmt_versions"] = "1"  # joined MPEG-TS recordings are one video, also if their stream ids differ
     try:
-        # Old files have tags in other encodings than UTF-8.
-        return av.open(file_url(path), options=options, metadata_errors="replace")
+        return cast(InputContainer, av.open(file_url(path), "r", options=options, **_ANY_TAGS))
     except av.FFmpegError as error:
         if isinstance(error, PermissionError | FileNotFoundError):
             raise InputError(f"{path}: cannot be read: {error.strerror}") from error
@@ -51,7 +54,7 @@ def video_stream(container: InputContainer, path: Path) -> VideoStream:
     stream = next((stream for stream in streams if stream is best), streams[0])
     if stream.codec_context is None:
         raise InputError(f"{path}: there is no decoder for its video codec")
-    check_size(path, stream.width, stream.height, float(stream.sample_aspect_ratio or 1))
+    check_size(path, stream.codec_context.width, stream.codec_context.height, float(stream.sample_aspect_ratio or 1))
     return stream
 
 

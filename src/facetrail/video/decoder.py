@@ -1,6 +1,7 @@
 """One open video stream: its pictures in order, their times, and what went wrong on the way."""
 
 import math
+from array import array
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import chain, dropwhile
@@ -32,10 +33,12 @@ class Clock(NamedTuple):
     """Seconds between frames, for where the stamps fail."""
     by_decoding_order: bool
     """The file has no true presentation stamps, so the decoding stamps stand in."""
+    stamped: bool
+    """False for a bare stream that has no stamps, or only those that FFmpeg makes up."""
 
     def seconds(self, pts: int | None, dts: int | None) -> float | None:
         stamp = dts if self.by_decoding_order else pts
-        return None if stamp is None else (stamp - self.origin) * self.tick
+        return None if stamp is None or not self.stamped else (stamp - self.origin) * self.tick
 
     def timed(self, pictures: Iterator[VideoFrame]) -> Iterator[tuple[float, VideoFrame]]:
         """Each picture with its time. Times always rise, also where stamps are missing, repeat or start again."""
@@ -72,6 +75,10 @@ class Decoder:
         """If not, faults before the first picture are only to be expected."""
         self.reorders = False
         """Whether the presentation stamps of the packets have gone back, as true ones do around B-frames."""
+        self.positions = array("q")
+        """In MPEG-TS, the bytes at which the packets so far began."""
+        self.lost_at_joins = 0
+        """Where the stream id changes, FFmpeg holds back the last packet until it is too late to decode it."""
         codec = self.stream.codec_context
         codec.options = dict(DECODER_OPTIONS)
         codec.thread_type = "AUTO"
@@ -83,7 +90,7 @@ class Decoder:
 
     def packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
         """The video's packets from the present position, for as long as they can be read."""
-        reached, cut_short = 0.0, False
+        reached, cut_short, position = 0.0, False, 0
         try:
             for packet in read_packets(self.container):
                 if packet.pts is not None:  # of any stream, since the sound may outlast the picture
@@ -92,6 +99,11 @@ class Decoder:
                 if packet.size:
                     cut_short = packet.is_corrupt
                     if packet.stream_index == self.stream.index:
+                        if self.format == "mpegts" and packet.pos is not None:
+                            if packet.pos < position:
+                                self.lost_at_joins += 1
+                                continue
+                            self.positions.append(position := packet.pos)
                         yield packet  # type: ignore[misc]
         except av.FFmpegError as error:
             self.ending = f"the rest cannot be read ({error.strerror})"
@@ -124,7 +136,7 @@ class Decoder:
     def _pictures_after(self, stamp: int) -> Iterator[VideoFrame]:
         """A fault in the last packets makes a threaded decoder drop all that it holds. A single thread gets them."""
         with closing(Decoder(self._path, most_threads=1)) as careful, suppress(av.FFmpegError):
-            earlier = stamp - round(_LONGEST_BROADCAST_GROUP / (careful.stream.time_base or 1))
+            earlier = stamp - round(_LONGEST_BROADCAST_GROUP / float(careful.stream.time_base or 1))
             careful.container.seek(max(earlier, careful.stream.start_time or 0), stream=careful.stream)
             yield from (picture for picture in careful.pictures(from_key=True) if (picture.pts or 0) > stamp)
             self.faults += careful.faults

@@ -7,22 +7,28 @@ from functools import lru_cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
+import av
+from av.bitstream import BitStreamFilterContext
+from av.format import Flags
 from av.video.frame import VideoFrame
 
 from facetrail.errors import InputError
 from facetrail.runtime.arrays import Floats
+from facetrail.runtime.wording import counted
 from facetrail.video.base import OVER_THE_LIMIT, FrameReader, Video, fingerprint
 from facetrail.video.decoder import Clock, Decoder
 from facetrail.video.frame import Frame
 from facetrail.video.images import DEFAULT_FPS
 from facetrail.video.planes import FrameMaker
 from facetrail.video.seeking import KeyFinder, VideoReader, pictures_from
+from facetrail.video.wholeness import pictures_left_out, why_incomplete
 
 _PROBED_FRAMES, _MEASURED_FRAMES = 8, 100
 _CLOCK_RATE = 600  # from here on, a stated rate may be that of the clock, as in recordings from a browser
 _NO_PRESENTATION_STAMPS = ("avi", "asf")
 # Here one packet is one frame, so frames can be counted without decoding them.
 _COUNTABLE_FORMATS, _COUNTABLE_CODECS = ("mov", "matroska"), ("h264", "hevc", "vp9", "av1", "mjpeg", "prores")
+_FRAMING_FILTERS = {"h264": "h264_mp4toannexb", "hevc": "hevc_mp4toannexb"}
 
 
 class VideoFile(Video):
@@ -33,15 +39,20 @@ class VideoFile(Video):
             first = next(pictures, None)
             if first is None:
                 # FFmpeg forgets a size that is past the limit.
-                hint = "" if stream.width else f"; they are damaged, or have {OVER_THE_LIMIT}"
+                hint = "" if stream.codec_context.width else f"; they are damaged, or have {OVER_THE_LIMIT}"
                 raise InputError(f"{path}: none of its frames can be decoded{hint}")
-            self._maker = FrameMaker(stream, first)
+            self._maker = FrameMaker(path, stream, first)
             scrambled = _is_scrambled(decoder, first, pictures)
-            stated = float(stream.average_rate or stream.guessed_rate or 0)
-            self.fps = stated if 0 < stated < _CLOCK_RATE else _measured_rate(path) or DEFAULT_FPS
+            bare = Flags.no_timestamps in Flags(decoder.container.format.flags)
+            rate = float(stream.codec_context.framerate or 0) if bare else _container_rate(path, decoder)
+            if bare and first.pts is not None and rate >= _CLOCK_RATE:
+                rate = _measured_rate(path)
+            self.fps, self.rate_is_guessed = rate or DEFAULT_FPS, not rate
+            self.has_times = not bare or (first.pts is not None and rate > 0)
             origin = (first.dts if scrambled else first.pts) or 0
-            self.clock = Clock(float(stream.time_base or 1), origin, 1 / self.fps, scrambled)
-            self.expected_frames = stream.frames or round((decoder.container.duration or 0) / 1e6 * self.fps) or None
+            self.clock = Clock(float(stream.time_base or 1), origin, 1 / self.fps, scrambled, self.has_times)
+            listed = 0 if decoder.format == "avi" else stream.frames  # AVI counts its empty slots too
+            self.expected_frames = listed or round((decoder.container.duration or 0) / 1e6 * self.fps) or None
             self._countable = (
                 decoder.format in _COUNTABLE_FORMATS
                 and stream.codec_context.codec.canonical_name in _COUNTABLE_CODECS
@@ -64,8 +75,17 @@ class VideoFile(Video):
                         self.damage = f"damaged near {broke}" + (f", and last near {place}" if place != broke else "")
                     yield self._maker.make(picture, index, timestamp, decoder.stream, decoder.converter)
             ending = decoder.ending or ("the rest is damaged" if decoder.faults > faults else "")
-            if ending and place:
-                self.damage += f"{'; ' if self.damage else ''}breaks off after {place}: {ending}"
+            remarks = [self.damage]
+            if place and (ending := ending or why_incomplete(self.path, decoder.format)):
+                remarks.append(f"breaks off after {place}: {ending}")
+            if decoder.lost_at_joins:
+                remarks.append(f"{counted(decoder.lost_at_joins, 'frame')} lost where recordings were joined")
+            if decoder.positions and (count := pictures_left_out(self.path, decoder.positions)):
+                remarks.append(
+                    f"about {counted(count, 'frame')} of another programme that is joined to it are left out;"
+                    " track the recordings one by one"
+                )
+            self.damage = "; ".join(filter(None, remarks))
 
     def _begin_before(self, start: float) -> tuple[int, Iterator[tuple[float, VideoFrame]], Decoder]:
         """The pictures from `start` or earlier, and the number of frames before them."""
@@ -74,23 +94,34 @@ class VideoFile(Video):
                 key = finder.key_before(start)
             if key is not None and key.seconds > 0:
                 decoder = Decoder(self.path, beside_work=True)
-                skipped = self._count_before(decoder, key.seconds)
-                pictures = pictures_from(decoder, self.clock, key)
-                first = next(pictures, None)
-                if first is not None and first[0] == key.seconds:
-                    return skipped, chain([first], pictures), decoder
+                if (skipped := self._count_before(decoder, key.seconds)) is not None:
+                    pictures = pictures_from(decoder, self.clock, key)
+                    first = next(pictures, None)
+                    if first is not None and first[0] == key.seconds:
+                        return skipped, chain([first], pictures), decoder
                 decoder.close()
         decoder = Decoder(self.path, beside_work=True)
         return 0, self.clock.timed(decoder.pictures()), decoder
 
-    def _count_before(self, decoder: Decoder, key_seconds: float) -> int:
-        count = 0
-        for packet in decoder.packets():
-            seconds = self.clock.seconds(packet.pts, packet.dts) or 0
-            if seconds > key_seconds:
-                break
-            count += 0 <= seconds < key_seconds and not packet.is_discard
-        return count
+    def _count_before(self, decoder: Decoder, key_seconds: float) -> int | None:
+        """The number of frames before a key frame, from their packets. None if one of them may give no picture."""
+        codec = decoder.stream.codec_context.codec.canonical_name
+        times = []
+        try:
+            # Rewriting a packet's framing is a quick way to find those that the decoder would refuse.
+            framing = BitStreamFilterContext(_FRAMING_FILTERS.get(codec, "null"), decoder.stream)
+            for packet in decoder.packets():
+                seconds = self.clock.seconds(packet.pts, packet.dts)
+                if seconds is None or packet.is_corrupt:
+                    return None
+                if seconds > key_seconds:
+                    break
+                if 0 <= seconds < key_seconds and not packet.is_discard:
+                    times.append(seconds)
+                framing.filter(packet)
+        except av.FFmpegError:
+            return None
+        return len(times) if len(set(times)) == len(times) else None
 
     def reader(self, timestamps: Floats, first_frame: int) -> FrameReader:
         return VideoReader(self.path, self.clock, self._maker, timestamps, first_frame)
@@ -106,10 +137,22 @@ def _is_scrambled(decoder: Decoder, first: VideoFrame, later: Iterator[VideoFram
     return any(earlier > following for earlier, following in pairwise(stamps))
 
 
+def _container_rate(path: Path, decoder: Decoder) -> float:
+    """Frames a second; 0 if the file does not tell."""
+    stated = float(decoder.stream.average_rate or decoder.stream.guessed_rate or 0)
+    if not 0 < stated < _CLOCK_RATE:
+        return _measured_rate(path)
+    # AVI states a rate of slots, and H.264 that is copied into it fills only every second one.
+    measured = _measured_rate(path) if decoder.format == "avi" else 0
+    return measured if 0 < measured < stated / 1.5 else stated
+
+
 def _measured_rate(path: Path) -> float:
     """From the stamps of the first packets; 0 if they do not tell."""
     with closing(Decoder(path)) as decoder:
-        stamps = {packet.pts for packet in islice(decoder.packets(), _MEASURED_FRAMES) if packet.pts is not None}
+        packets = islice(decoder.packets(), _MEASURED_FRAMES)
+        given = (packet.dts if decoder.format == "avi" else packet.pts for packet in packets)
+        stamps = {stamp for stamp in given if stamp is not None}
         seconds = (max(stamps, default=0) - min(stamps, default=0)) * (decoder.stream.time_base or 0)
     return float((len(stamps) - 1) / seconds) if seconds else 0.0
 
@@ -119,6 +162,9 @@ def _probed(path: Path, content: str) -> VideoFile:
     return VideoFile(path, content)
 
 
-def open_file(path: Path) -> VideoFile:
+def open_file(path: Path, fps: float | None = None) -> VideoFile:
     """Opening decodes a frame or more, and the checks before tracking open the same file as the tracking does."""
-    return copy(_probed(path, fingerprint([path])))
+    video = copy(_probed(path, fingerprint([path])))
+    if fps is not None:
+        video.fps, video.rate_is_guessed, video.clock = fps, False, video.clock._replace(period=1 / fps)
+    return video

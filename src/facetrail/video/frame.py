@@ -14,10 +14,14 @@ _LARGEST_STEP = 1.6  # source pixels for each crop pixel; beyond it, bilinear sa
 
 def yuv_to_rgb_matrix(red: float, blue: float, full_range: bool) -> Floats:
     """The (3, 4) affine map from 8-bit Y, U, V to R, G, B, given the luma weights of red and blue."""
-    green = 1 - red - blue
-    luma, chroma = (1.0, 2.0) if full_range else (255 / 219, 2 * 255 / 224)
-    from_u, from_v = chroma * (1 - blue), chroma * (1 - red)
-    linear = np.array([[luma, 0, from_v], [luma, -from_u * blue / green, -from_v * red / green], [luma, from_u, 0]])
+    green, from_u, from_v = 1 - red - blue, 2 * (1 - blue), 2 * (1 - red)
+    linear = np.array([[1, 0, from_v], [1, -from_u * blue / green, -from_v * red / green], [1, from_u, 0]])
+    return for_stored_range(linear, full_range)
+
+
+def for_stored_range(linear: Floats, full_range: bool) -> Floats:
+    """The (3, 4) map of stored 8-bit values, from the (3, 3) map of luma and of chroma about zero."""
+    linear = linear * (1 if full_range else np.array([255 / 219, 255 / 224, 255 / 224]))
     return np.asarray(np.c_[linear, -linear @ [0 if full_range else 16, 128, 128]], np.float32)
 
 
@@ -73,7 +77,7 @@ class Frame:
         return self._colour(self.to_stored @ window.crop_map(size), (size, size), black_outside)
 
     def region(self, corner: complex, step: float, size: tuple[int, int]) -> Pixels:
-        """The colours of an upright rectangle, with a pixel for every `step` of the view's. Beyond the frame is black."""
+        """The colours of an upright rectangle, a pixel for every `step` of the view's. Beyond the frame is black."""
         first = corner + (step - 1) * (0.5 + 0.5j)
         to_view = np.array([[step, 0, first.real], [0, step, first.imag], [0, 0, 1]])
         return self._colour(self.to_stored @ to_view, size, black_outside=True)

@@ -1,20 +1,35 @@
 """From the decoder's picture to a `Frame`, without a copy where the pixel format allows."""
 
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
+import av
 import numpy as np
 from av.video.frame import VideoFrame
 from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 
+from facetrail.errors import InputError
 from facetrail.runtime.arrays import Floats, Integers, Pixels
-from facetrail.video.frame import JPEG_COLOURS, Frame, yuv_to_rgb_matrix
+from facetrail.video.depth import Samples, eight_bits, white_level
+from facetrail.video.frame import JPEG_COLOURS, Frame, for_stored_range, yuv_to_rgb_matrix
 
 _PLANAR = {f"yuv{jpeg}{chroma}p" for jpeg in ("", "j", "a") for chroma in (410, 411, 420, 422, 440, 444)}
 _BT601, _BT709, _BT2020 = (0.299, 0.114), (0.2126, 0.0722), (0.2627, 0.0593)
 # The luma weights of red and blue for each matrix number of ITU-T H.273.
 _LUMA_WEIGHTS = {1: _BT709, 4: (0.30, 0.11), 5: _BT601, 6: _BT601, 7: (0.212, 0.087), 9: _BT2020, 10: _BT2020}
+_YCGCO = np.array([[1, -1, 1], [1, 1, 0], [1, -1, -1]])
+# ITU-R BT.2100's two matrices, without the curve between them. That is exact for greys, and near for skin.
+_ICTCP = np.linalg.inv(
+    np.array([[2048, 2048, 0], [6610, -13613, 7003], [17933, -17390, -543]])
+    @ np.array([[1688, 2146, 262], [683, 2951, 462], [99, 309, 3688]])
+    / 4096**2
+)
+_OTHER_MATRICES = {8: _YCGCO, 14: _ICTCP}
+# FFmpeg refuses to convert pictures with a matrix that it does not know, even to the same matrix. So it is told none.
+_SAME_MATRIX: dict[str, Any] = {"src_colorspace": Colorspace.ITU601, "dst_colorspace": Colorspace.ITU601}
+_SIXTEEN_BITS = ("gray16", "rgb48", "bgr48", "rgba64", "bgra64", "gbrp16", "gbrap16")
 _BOTTOM_FIELD_FIRST = (3, 5)  # AV_FIELD_BB and AV_FIELD_BT
 
 
@@ -32,7 +47,9 @@ class _Layout(NamedTuple):
 class FrameMaker:
     """Wraps the pictures of one stream. Of an interlaced picture it shows the earlier field, at the full height."""
 
-    def __init__(self, stream: VideoStream, first: VideoFrame) -> None:
+    def __init__(self, path: Path, stream: VideoStream, first: VideoFrame) -> None:
+        self._path = path
+        self._white = white_level(_samples(first)) if first.format.name.startswith(_SIXTEEN_BITS) else None
         self._turn = _display_turn(first)
         self._aspects = {(first.width, first.height): float(stream.sample_aspect_ratio or 1)}
         codec = stream.codec_context
@@ -42,6 +59,8 @@ class FrameMaker:
     def make(
         self, picture: VideoFrame, index: int, timestamp: float, stream: VideoStream, converter: VideoReformatter
     ) -> Frame:
+        if self._white is not None and picture.format.name.startswith(_SIXTEEN_BITS):
+            picture = VideoFrame.from_ndarray(eight_bits(_samples(picture), self._white), "rgb24")
         size = picture.width, picture.height
         kind = size, picture.format.name, picture.colorspace, picture.color_range, picture.interlaced_frame
         if kind not in self._layouts:
@@ -49,7 +68,10 @@ class FrameMaker:
             self._layouts[kind] = self._layout(picture, aspect)
         conversion, rows, colours, to_stored, grid, aspect = self._layouts[kind]
         if conversion:
-            picture = converter.reformat(picture, threads=1, **conversion)  # type: ignore[arg-type]
+            try:
+                picture = converter.reformat(picture, threads=1, **conversion)  # type: ignore[arg-type]
+            except av.FFmpegError as error:
+                raise InputError(f"{self._path}: its pixel format, {picture.format.name}, cannot be read") from error
         y, u, v = (_view(plane)[rows] for plane in picture.planes[:3])
         return Frame(index, timestamp, (y, u, v), colours, to_stored, grid, aspect)
 
@@ -71,12 +93,17 @@ def _colours(picture: VideoFrame) -> tuple[dict[str, int | str], Floats]:
     """How to bring the picture to planar 8-bit YUV, and how to bring that to RGB."""
     pixels = picture.format
     if pixels.is_rgb or pixels.has_palette or len(pixels.components) < 3:
-        jpeg = {"dst_colorspace": Colorspace.ITU601, "dst_color_range": ColorRange.JPEG}
-        return {"format": "yuv444p", **jpeg}, JPEG_COLOURS
+        return {"format": "yuv444p", "dst_color_range": ColorRange.JPEG, **_SAME_MATRIX}, JPEG_COLOURS
     high_definition = picture.width >= 1280 or picture.height > 576  # how players guess a missing tag
     weights = _LUMA_WEIGHTS.get(picture.colorspace, _BT709 if high_definition else _BT601)
     full_range = picture.color_range == ColorRange.JPEG or pixels.name.startswith("yuvj")
-    return {} if pixels.name in _PLANAR else {"format": "yuv420p"}, yuv_to_rgb_matrix(*weights, full_range)
+    other = _OTHER_MATRICES.get(picture.colorspace)
+    colours = yuv_to_rgb_matrix(*weights, full_range) if other is None else for_stored_range(other, full_range)
+    return {} if pixels.name in _PLANAR else {"format": "yuv420p", **_SAME_MATRIX}, colours
+
+
+def _samples(picture: VideoFrame) -> Samples:
+    return picture.to_ndarray(format="rgb48le" if picture.format.is_rgb else "gray16le", threads=1, **_SAME_MATRIX)
 
 
 def _display_turn(picture: VideoFrame) -> Integers:
