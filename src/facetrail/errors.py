@@ -1,5 +1,7 @@
 """Errors that a user can act on. Each message is one line that names the file and the cause."""
 
+from pathlib import Path
+
 
 class FacetrailError(Exception):
     """Base of every error that facetrail raises on purpose."""
@@ -23,3 +25,16 @@ class FormatError(FacetrailError):
 
 class OutputError(FacetrailError):
     """An output or scratch file cannot be written."""
+
+
+class InTheWayError(OutputError):
+    """An output would replace a file that may not be lost."""
+
+    def __init__(
+        self, path: Path, reason: str, advice: str = "choose another output folder, or replace it with --overwrite"
+    ) -> None:
+        super().__init__(path, reason, advice)
+        self.path, self.reason, self.advice = path, reason, advice
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}; {self.advice}"

@@ -14,8 +14,9 @@ from facetrail.batch.plan import Plan, PlannedInput, make_plan
 from facetrail.batch.processes import default_workers, run_in_processes
 from facetrail.batch.summary import SUMMARY_BEGINNING, write_summary
 from facetrail.errors import InputError
+from facetrail.outputs import SUMMARY_NAME, check_output_folder, clear_abandoned_drafts
 from facetrail.settings import Settings
-from facetrail.store.outputs import SUMMARY_NAME, check_is_ours, check_output_folder, clear_abandoned_drafts
+from facetrail.store.outputs import check_is_ours
 from facetrail.video.names import absolute
 
 __all__ = ["Outcome", "Plan", "PlannedInput", "State", "Watcher", "track_files"]

@@ -6,8 +6,8 @@ from collections.abc import Generator, Sequence
 
 from facetrail.batch.job import BatchJob, Outcome, run_job
 from facetrail.errors import FacetrailError, InputError
+from facetrail.outputs import SUMMARY_NAME
 from facetrail.runtime.cores import limit_cores
-from facetrail.store.outputs import SUMMARY_NAME
 
 _ONE_AT_A_TIME = threading.Lock()  # a worker's threads stand for its cores, and one video gets them all
 

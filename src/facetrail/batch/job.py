@@ -11,11 +11,11 @@ from typing import Any
 from facetrail.batch.plan import PlannedInput
 from facetrail.errors import FacetrailError, ModelError, OutputError
 from facetrail.formats.openface import check_csv_replaceable, write_csv
+from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.result import Result
 from facetrail.runtime.files import whole_file
 from facetrail.settings import Progress, Settings, no_progress
 from facetrail.store import check_replaceable, load_result, read_summary, save_result
-from facetrail.store.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.video.source import open_video
 
 _LEAST_BYTES_A_FRAME = 180  # of the CSV and the result together, when there is no face

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facetrail.errors import InputError
-from facetrail.store.outputs import CSV_ENDING, OVERLAY_ENDING, SUMMARY_NAME
+from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, SUMMARY_NAME
 from facetrail.video.names import absolute, images_in, is_hidden, is_video, natural_order
 
 

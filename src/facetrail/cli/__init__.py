@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import logging
 import os
 import pkgutil
 import signal
@@ -10,6 +11,7 @@ import sys
 from collections.abc import Sequence
 
 from facetrail.cli import commands
+from facetrail.cli.arguments import Parser
 from facetrail.cli.progress import complain, say
 from facetrail.errors import FacetrailError
 
@@ -19,6 +21,7 @@ def program() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
     gc.set_threshold(200_000)  # Numba's import makes a million objects, and no garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files and drafts go
+    logging.basicConfig(format="facetrail: %(message)s")
     try:
         code = main()
         sys.stdout.flush()
@@ -30,7 +33,7 @@ def program() -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="facetrail", description="Track faces through recorded video.")
+    parser = Parser(prog="facetrail", description="Track faces through recorded video.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in pkgutil.iter_modules(commands.__path__):

@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from facetrail.batch import Outcome, Plan, PlannedInput, State, Watcher
 from facetrail.cli.progress import ProgressBar, complain, open_bar, say, say_damage
+from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, SUMMARY_NAME
 from facetrail.runtime.wording import counted, duration
-from facetrail.store.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, SUMMARY_NAME
 
 _FIRST_STAGE_SHARE = 0.7  # roughly, of a video's time
 _OVERALL = "{desc}: {percentage:3.0f}%|{bar}| [{elapsed}<{remaining}]"

@@ -48,6 +48,15 @@ def add_output_folder_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, default=Path(), metavar="DIR", help="where to write (default: the current folder)"
     )
+    add_overwrite_option(parser)
+
+
+def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="also replace files that were changed, cover more, or are not facetrail's",
+    )
 
 
 def add_span_options(parser: argparse.ArgumentParser) -> None:
@@ -85,6 +94,7 @@ def add_output_file_option(parser: argparse.ArgumentParser, ending: str) -> None
         metavar="PATH",
         help=f"a .{kind} file, or a folder (default: NAME{ending} beside RESULT)",
     )
+    add_overwrite_option(parser)
 
 
 def output_file(arguments: argparse.Namespace, ending: str) -> Path:

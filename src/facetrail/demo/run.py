@@ -7,11 +7,11 @@ from typing import NamedTuple
 from facetrail.batch.job import save_with_table
 from facetrail.demo.clip import write_clip
 from facetrail.drawing.overlay import render
+from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, REPORT_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.pipeline import track
 from facetrail.report import write_report
 from facetrail.result import Result
 from facetrail.settings import Progress, Settings, no_progress
-from facetrail.store.outputs import CSV_ENDING, OVERLAY_ENDING, REPORT_ENDING, RESULT_ENDING, check_output_folder
 
 
 class Demo(NamedTuple):

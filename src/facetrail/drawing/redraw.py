@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from facetrail.outputs import check_not_input
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress
-from facetrail.store.outputs import check_not_input
 from facetrail.video.ahead import read_ahead
 from facetrail.video.base import FrameReader, Video
 from facetrail.video.writer import write_video

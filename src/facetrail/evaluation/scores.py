@@ -12,10 +12,12 @@ from facetrail.evaluation.landmarks import LandmarkTally, error_levels
 from facetrail.evaluation.markdown import markdown_table, plain_text
 from facetrail.evaluation.measures import Scores
 from facetrail.evaluation.options import EvaluationOptions
-from facetrail.runtime.files import whole_file, writing
+from facetrail.outputs.coverage import Coverage
+from facetrail.outputs.staging import Series, Stage, staging
 
 _NORMALISER_NAMES = {"eyes": "outer eye corners", "size": "face size", "diagonal": "box diagonal"}
 _LISTED_VIDEOS = 5
+WRITTEN_FILES = ("scores.md", "scores.json", "errors.png", "precision.png", "intersection.png")
 _OVERLAP_AXIS = "Intersection coefficient exceeded [area]"
 
 
@@ -42,6 +44,7 @@ class Evaluation:
     videos: tuple[str, ...]
     trackers: Mapping[str, Tracker]
     excluded_frames: int
+    coverage: Coverage
 
     def scores(self, tracker: str, group: str = "all") -> Scores:
         """The figures of landmarks, if there are any, and of boxes. Shares run from 0 to 1."""
@@ -88,15 +91,17 @@ class Evaluation:
             },
         }
 
-    def write(self, folder: str | os.PathLike[str]) -> list[Path]:
+    def write(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
         """Write the table, the JSON and the plots. Returns their paths."""
         texts = {"scores.md": self.table(), "scores.json": json.dumps(self.as_dict(), indent=1, allow_nan=False)}
-        for name, text in texts.items():
-            with whole_file(Path(folder, name)) as draft:
-                draft.write_text(text + "\n", encoding="utf-8")
-        return [Path(folder, name) for name in texts] + self._plot(Path(folder))
+        with staging(Path(folder), self.coverage, Series("scores"), overwrite) as stage:
+            paths = [stage.file(name) for name in texts]
+            for path, text in zip(paths, texts.values(), strict=True):
+                path.write_text(text + "\n", encoding="utf-8")
+            paths += self._plot(stage)
+        return list(map(stage.final, paths))
 
-    def _plot(self, folder: Path) -> list[Path]:
+    def _plot(self, stage: Stage) -> list[Path]:
         from facetrail.evaluation.plots import plot_curves  # Matplotlib is slow to import
 
         options = self.options
@@ -114,11 +119,8 @@ class Evaluation:
                     group: [(name, own[group][kind][score], own[group][kind][curve]) for name, own in have.items()]
                     for group in self.groups
                 }
-                plot_curves(folder / file, axis, levels, panels)
-                written.append(folder / file)
-            else:
-                with writing(folder / file):  # an earlier evaluation's plot would pass for this one's
-                    (folder / file).unlink(missing_ok=True)
+                written.append(stage.file(file))
+                plot_curves(written[-1], axis, levels, panels)
         return written
 
     def _by_group(self, tracker: Tracker) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Scoring one or several trackers on a video or on a whole data set."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
 from pathlib import Path, PurePosixPath
@@ -18,7 +18,9 @@ from facetrail.evaluation.scores import Evaluation, Tracker
 from facetrail.evaluation.truth import exclusion_files, true_videos, video_groups
 from facetrail.evaluation.videos import Source, find_videos, own_name, result_source
 from facetrail.formats.annotations import Annotations, checked_annotations
+from facetrail.formats.folders import FrameNames
 from facetrail.formats.vw300 import read_excluded_frames
+from facetrail.outputs.coverage import Coverage, path_key
 from facetrail.result import Result
 from facetrail.runtime.arrays import Integers
 from facetrail.settings import Progress, no_progress
@@ -31,11 +33,13 @@ def evaluate(
     predictions: Prediction | Sequence[Prediction] | Mapping[str, Prediction],
     *,
     progress: Progress = no_progress,
+    planned: Callable[[Coverage], None] = lambda _: None,
     **options: Any,
 ) -> Evaluation:
     """Score each prediction, which a mapping names, against the truth. `options` are those of `EvaluationOptions`.
 
     Both are an annotation file or a folder of them. A video that a prediction lacks counts as missed throughout.
+    `planned` is told what the scores will cover, before they are worked out.
     """
     chosen, truth, named = EvaluationOptions(**options), Path(truth), _named(predictions)
     if len(chosen.regions) not in (0, 1, len(named)):
@@ -45,18 +49,21 @@ def evaluate(
     groups = video_groups(list(videos), chosen.groups)
     excluded = exclusion_files(truth, chosen.excluded)
     runs = {name: _Run.find(named[name], list(videos), region) for name, region in zip(named, regions, strict=False)}
+    planned(coverage := Coverage(path_key(truth), (*videos, *(f"/{name}" for name in named))))
     left_out = {}
     for done, (video, source) in enumerate(videos.items(), 1):
         lists = excluded.get(PurePosixPath(video).name)
         left_out[video] = read_excluded_frames(lists) if lists else np.empty(0, np.int64)
-        faces = source.read()
+        sources = [source, *(run.sources[video] for run in runs.values() if video in run.sources)]
+        frame_names = {frame: name for one in sources for frame, name in one.frame_names().items()}
+        faces = source.read(frame_names)
         for run in runs.values():
-            run.add(video, faces, left_out[video], chosen)
+            run.add(video, faces, frame_names, left_out[video], chosen)
         progress("Scoring", done, len(videos))
     trackers = {name: run.tracker(list(videos), groups) for name, run in runs.items()}
     if not any(tracker.landmarks or tracker.boxes["all"].distances.size for tracker in trackers.values()):
         raise InputError(f"{truth}: it has no face to score")
-    return Evaluation(chosen, tuple(groups), tuple(videos), trackers, sum(map(len, left_out.values())))
+    return Evaluation(chosen, tuple(groups), tuple(videos), trackers, sum(map(len, left_out.values())), coverage)
 
 
 @dataclass
@@ -83,8 +90,10 @@ class _Run:
             raise InputError(f"{path}: it has nothing for any video of the truth, such as {videos[0]}.csv")
         return cls(sources, region or ("nose" if all(source.is_nose for source in sources.values()) else "face"))
 
-    def add(self, video: str, truth: Annotations, excluded: Integers, options: EvaluationOptions) -> None:
-        prediction = self.sources[video].read() if video in self.sources else checked_annotations(Path(), [], [])
+    def add(
+        self, video: str, truth: Annotations, names: FrameNames, excluded: Integers, options: EvaluationOptions
+    ) -> None:
+        prediction = self.sources[video].read(names) if video in self.sources else checked_annotations(Path(), [], [])
         self.gave_points |= bool(prediction.has_points.any())
         self.gave_boxes |= bool(len(prediction.frames))
         truth, prediction, frame_count = _judged(truth, prediction, excluded, options.sparse)

@@ -12,14 +12,15 @@ import numpy as np
 from facetrail.edits.faces import NO_FACES
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import Annotations, checked_annotations
-from facetrail.formats.folders import LJSON_FOLDER, PTS_FOLDER, stem_of
+from facetrail.formats.folders import LJSON_FOLDER, PTS_FOLDER, FrameNames, frame_names_of, stem_of
 from facetrail.formats.frame_files import FRAME_SUFFIXES, entries, frame_files
 from facetrail.formats.limits import DEEPEST_FOLDER
 from facetrail.formats.readers import read_annotations
+from facetrail.formats.tables import read_frame_names
 from facetrail.formats.text import is_whole_number
+from facetrail.outputs import CSV_ENDING, RESULT_ENDING
 from facetrail.result import Result
 from facetrail.store import load_result
-from facetrail.store.outputs import CSV_ENDING, RESULT_ENDING
 
 _NOSE = ".nose.csv"
 _TRACKED = (RESULT_ENDING, CSV_ENDING)
@@ -34,7 +35,9 @@ class Source:
     """One video's, or one photo's, annotations, not yet read."""
 
     path: Path
-    read: Callable[[], Annotations]
+    read: Callable[[FrameNames], Annotations]
+    frame_names: Callable[[], FrameNames] = dict
+    """If this is a tracking of a folder of frames, its pictures' names, by which other files are paired with it."""
     rival: Path | None = None
     """If this is a result or its CSV: annotations of another kind that the same video has."""
 
@@ -62,7 +65,7 @@ def own_name(path: Path) -> str:
 
 
 def result_source(result: Result) -> Source:
-    return Source(result.video.path, partial(_annotations_of, result))
+    return Source(result.video.path, lambda _: _annotations_of(result), lambda: frame_names_of(result.video))
 
 
 def _chosen(forms: Sequence[Path], nose_first: bool) -> Source:
@@ -80,23 +83,26 @@ def _rank(nose_first: bool, path: Path) -> tuple[int, float]:
 
 
 def _in_file(path: Path) -> dict[str, Source]:
-    if _ending(path) == RESULT_ENDING:
+    if _ending(path) in (*_TRACKED, *FRAME_SUFFIXES):
         return {"": _source(path)}
     faces = read_annotations(path, photos=True)
     if len(faces.photos) < 2:
-        return {"": Source(path, lambda: faces)}
+        return {"": Source(path, lambda names: read_annotations(path, True, names) if names else faces)}
     return {name: Source(path, partial(_photo, faces, index)) for index, name in enumerate(faces.photos)}
 
 
-def _photo(faces: Annotations, index: int) -> Annotations:
+def _photo(faces: Annotations, index: int, _: FrameNames) -> Annotations:
     own = faces.take(slice(*np.searchsorted(faces.frames, [index, index + 1])))
     return replace(own, frames=own.frames - index, frame_count=1, photos=faces.photos[index : index + 1])
 
 
 def _source(path: Path) -> Source:
     if _ending(path) == RESULT_ENDING:
-        return Source(path, lambda: _annotations_of(load_result(path)))
-    return Source(path, partial(read_annotations, path, photos=_ending(path) in FRAME_SUFFIXES))
+        return Source(
+            path, lambda _: _annotations_of(load_result(path)), lambda: frame_names_of(load_result(path).video)
+        )
+    read = partial(read_annotations, path, _ending(path) in FRAME_SUFFIXES)
+    return Source(path, read, partial(read_frame_names, path) if _ending(path) == CSV_ENDING else dict)
 
 
 def _annotations_of(result: Result) -> Annotations:

@@ -12,13 +12,13 @@ CROP_SIZES = {"face": 224, "mouth": 96}
 LJSON_VERSIONS = (3, 2)
 _CROP_SIZE_RANGE = range(16, 2049, 2)
 _WITH_IMAGES = ("pts", "ljson", "dlib", "coco", "mot")
-_CHOICES: dict[str, tuple[object, ...]] = {
+CHOICES: dict[str, tuple[object, ...]] = {
     "format": FORMATS,
     "image_format": IMAGE_FORMATS,
     "ljson_version": LJSON_VERSIONS,
     "region": tuple(CROP_SIZES),
 }
-_ONLY_FOR = {
+ONLY_FOR = {
     "frames": _WITH_IMAGES,
     "image_format": _WITH_IMAGES,
     "point_confidence": ("csv",),
@@ -50,13 +50,19 @@ class ExportOptions:
     """Where the video is, if it has moved."""
     models: str | Path | None = None
     """The folder of Google's networks, in place of the user's cache."""
+    overwrite: bool = False
+    """Also replace files that were changed, that cover more, or that facetrail did not write."""
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
+        for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
-        for name, formats in _ONLY_FOR.items():
+        for name, formats in ONLY_FOR.items():
             if self.format not in formats and getattr(self, name) != getattr(ExportOptions, name):
                 raise InputError(f"{name} is an option of {', '.join(formats)}, and not of {self.format}")
+        if self.image_format != ExportOptions.image_format and not (self.frames or self.format in ("dlib", "coco")):
+            raise InputError(f"image_format does not apply to {self.format} without frames")
+        if self.models is not None and not self.irises:
+            raise InputError("models applies only with irises, since no other export runs a network")
         if self.size is not None and self.size not in _CROP_SIZE_RANGE:
             raise InputError(f"size must be an even number from 16 to 2048, not {self.size}")

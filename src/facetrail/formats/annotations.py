@@ -39,6 +39,8 @@ class Annotations:
     """False if the ids only tell apart the faces of one frame."""
     photos: tuple[str, ...] = ()
     """If the faces are in separate photos and not in a video, their names; `frames` then counts these."""
+    hidden: Mask | None = None
+    """(n, 68) the points that are marked as hidden, if the format tells."""
 
     @cached_property
     def has_points(self) -> Mask:
@@ -49,7 +51,7 @@ class Annotations:
         """The same file with only these rows."""
         if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
             return self
-        names = ("frames", "ids", "points", "boxes", "scored")
+        names = ("frames", "ids", "points", "boxes", "scored") + ("hidden",) * (self.hidden is not None)
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
     def without_identities(self) -> "Annotations":
@@ -66,6 +68,7 @@ def checked_annotations(
     boxes: Floats | None = None,
     scored: Mask | None = None,
     frame_count: int = 0,
+    hidden: Mask | None = None,
 ) -> Annotations:
     """Put a reader's rows in order, drop those that mark nothing, and refuse values that no video can have.
 
@@ -90,7 +93,8 @@ def checked_annotations(
     rows = slice(None) if np.array_equal(order, np.arange(len(frames))) else order
     points = np.broadcast_to(NO_POINTS, (len(order), *NO_POINTS.shape)) if points is None else points[rows]
     scored = np.ones(len(order), bool) if scored is None else scored[rows]
-    return Annotations(frames[rows], ids[rows], points, boxes[rows], scored, frame_count)
+    hidden = None if hidden is None else hidden[rows]
+    return Annotations(frames[rows], ids[rows], points, boxes[rows], scored, frame_count, hidden=hidden)
 
 
 def _in_pixels(path: Path, values: Floats) -> Floats:
@@ -113,6 +117,7 @@ class Collector:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._keys, self._boxes, self._points = array("q"), array("f"), bytearray()
+        self._hidden = bytearray()
 
     def __len__(self) -> int:
         return len(self._keys) // 3
@@ -124,7 +129,11 @@ class Collector:
         points: ArrayLike | None = None,
         box: Iterable[float] = NO_BOX,
         scored: bool = True,
+        hidden: Mask | None = None,
     ) -> None:
+        """Give `hidden` for every face of a file, or for none."""
+        if hidden is not None:
+            self._hidden += hidden.tobytes()
         if points is not None:
             self._pad_points()
             self._points += np.asarray(points, np.float32).tobytes()
@@ -141,7 +150,8 @@ class Collector:
         if self._points:
             self._pad_points()
             points = np.frombuffer(self._points, np.float32).reshape(-1, *NO_POINTS.shape)
-        return checked_annotations(self._path, frames, ids, points, boxes, scored > 0, frame_count)
+        hidden = np.frombuffer(self._hidden, bool).reshape(-1, POINT_COUNT) if self._hidden else None
+        return checked_annotations(self._path, frames, ids, points, boxes, scored > 0, frame_count, hidden)
 
     def _pad_points(self) -> None:
         """Faces with only a box get their NaN points late, so that a file of boxes needs no room for any."""

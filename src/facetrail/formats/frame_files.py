@@ -10,7 +10,7 @@ import numpy as np
 
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import Annotations, Collector
-from facetrail.formats.folders import LJSON_FOLDER, PTS_FOLDER, frame_stem, number_frames, person_id_in
+from facetrail.formats.folders import LJSON_FOLDER, PTS_FOLDER, FrameNames, frame_stem, number_frames, person_id_in
 from facetrail.formats.limits import check_count
 from facetrail.formats.ljson import read_ljson
 from facetrail.formats.pts import read_pts
@@ -59,9 +59,9 @@ def frame_files(folder: Path) -> list[FrameFile]:
     return frame_files(inner[0]) if inner and not files else files
 
 
-def read_frame_files(path: Path, files: Sequence[FrameFile]) -> Annotations:
+def read_frame_files(path: Path, files: Sequence[FrameFile], frame_names: FrameNames) -> Annotations:
     """Read what `frame_files` found at `path`."""
-    frames, photos = number_frames(path, [file.name for file in files])
+    frames, photos = number_frames(path, [file.name for file in files], frame_names)
     collector, has_identities = Collector(path), True
     for (folder, name, person_id), frame in zip(files, frames, strict=True):
         faces = read_pts(folder / name)[None] if name.lower().endswith(".pts") else read_ljson(folder / name)
@@ -71,14 +71,16 @@ def read_frame_files(path: Path, files: Sequence[FrameFile]) -> Annotations:
     return replace(collector.annotations(), has_identities=has_identities, photos=photos)
 
 
-def write_frame_files(person: Person, folder: Path, suffix: str, contents: Contents) -> Iterator[int]:
+def write_frame_files(
+    person: Person, folder: Path, suffix: str, contents: Contents, stem: Callable[[int], str] = frame_stem
+) -> Iterator[int]:
     """Write a file for each frame that has points. After every few files, yields how many those were."""
     folder.mkdir(exist_ok=True)
     rows = np.flatnonzero(person.has_points)
     for start in range(0, len(rows), _BATCH):
         batch = rows[start : start + _BATCH]
         for frame, content in zip(person.frames[batch].tolist(), contents(person.points[batch]), strict=True):
-            with open(f"{folder}/{frame_stem(frame)}{suffix}", "wb", len(content)) as file:  # noqa: PTH123
+            with open(f"{folder}/{stem(frame)}{suffix}", "wb", len(content)) as file:  # noqa: PTH123
                 file.write(content)
         yield len(batch)
 

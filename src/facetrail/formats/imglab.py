@@ -13,7 +13,7 @@ import numpy as np
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import NO_POINTS, Annotations, Collector
 from facetrail.formats.elements import read_elements
-from facetrail.formats.folders import FrameImages, number_frames, person_folder, person_id_in
+from facetrail.formats.folders import NO_NAMES, FrameImages, FrameNames, number_frames, person_folder, person_id_in
 from facetrail.formats.rows import Rows, row_blocks
 from facetrail.formats.skeleton import POINT_NAMES
 from facetrail.geometry.markup import POINT_COUNT
@@ -22,7 +22,6 @@ from facetrail.runtime.files import whole_file
 
 _HEADER = "<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n<name>facetrail</name>\n<images>\n"
 IMGLAB_BEGINNING = re.compile(re.escape(_HEADER.encode()))
-"""imglab saves its corrections over the file that it opened, with a header of its own."""
 _BOX = "  <box top='%d' left='%d' width='%d' height='%d'%s>\n   <label>%s</label>\n"
 _PARTS = "".join(f"   <part name='{name}' x='%d' y='%d'/>\n" for name in POINT_NAMES)
 _FIVE_POINT_MODEL = set(range(5))
@@ -54,7 +53,7 @@ def _boxes(rows: Rows) -> Iterator[tuple[int, str]]:
         yield frame, opening + (_PARTS % tuple(parts) if found else "") + "  </box>\n"
 
 
-def read_imglab(path: Path) -> Annotations:
+def read_imglab(path: Path, frame_names: FrameNames = NO_NAMES) -> Annotations:
     """A box labelled `person_3` has the id 3, and one that is marked `ignore` is not scored."""
     faces, used_parts = Collector(path), set()
     names: list[str] = []
@@ -79,6 +78,6 @@ def read_imglab(path: Path) -> Annotations:
                 names.append(element.required("file"))
     if used_parts == _FIVE_POINT_MODEL:
         raise FormatError(f"{path}: its faces have 5 parts, not {POINT_COUNT}")
-    frames, photos = number_frames(path, names)
+    frames, photos = number_frames(path, names, frame_names)
     marked = replace(faces.annotations(renumbered=frames), photos=photos)
     return marked if has_identities else marked.without_identities()

@@ -7,6 +7,7 @@ from facetrail.errors import FormatError
 from facetrail.formats.annotations import Annotations
 from facetrail.formats.cvat_reader import read_cvat
 from facetrail.formats.elements import root_tag
+from facetrail.formats.folders import NO_NAMES, FrameNames
 from facetrail.formats.frame_files import FRAME_SUFFIXES, FrameFile, frame_files, read_frame_files
 from facetrail.formats.imglab import read_imglab
 from facetrail.formats.npz import read_npz
@@ -21,14 +22,17 @@ _LINE_ENDS = {b"\n": "lines", b"\r": "lines"}
 _XML_ITEMS = {b"<image ": "images", b"<box ": "boxes", b"<skeleton ": "skeletons"}
 
 
-def read_annotations(path: str | os.PathLike[str], photos: bool = False) -> Annotations:
+def read_annotations(
+    path: str | os.PathLike[str], photos: bool = False, frame_names: FrameNames = NO_NAMES
+) -> Annotations:
     """Read one video's annotations: a file, or a folder of `000001.pts` or LJSON files.
 
     Files and images must be named by their frame's number, unless `photos` allows a set of separate photos.
+    For a folder of frames, `frame_names` has each frame's file name, and files are paired with these by name.
     """
     path = Path(path)
     try:
-        annotations = _read(path)
+        annotations = _read(path, frame_names)
     except MemoryError:
         raise FormatError(f"{path}: there is not enough memory to read it") from None
     if annotations.photos and not photos:
@@ -39,14 +43,14 @@ def read_annotations(path: str | os.PathLike[str], photos: bool = False) -> Anno
     return annotations
 
 
-def _read(path: Path) -> Annotations:
+def _read(path: Path, frame_names: FrameNames) -> Annotations:
     if path.is_dir():
         if files := frame_files(path):
-            return read_frame_files(path, files)
+            return read_frame_files(path, files, frame_names)
         raise FormatError(f"{path}: the folder has no .pts or .ljson files")
     suffix = path.suffix.lower()
     if suffix in FRAME_SUFFIXES:
-        return read_frame_files(path, [FrameFile(path.parent, path.name, 0)])
+        return read_frame_files(path, [FrameFile(path.parent, path.name, 0)], frame_names)
     if suffix in _TEXT_SUFFIXES:
         check_repeats(path, _LINE_ENDS)
         return read_otb(path) if suffix == ".txt" and not has_header(path) else read_table(path)
@@ -56,6 +60,6 @@ def _read(path: Path) -> Annotations:
         if (root := root_tag(path)) not in _XML_READERS:
             raise FormatError(f"{path}: it begins with <{root:.40}>, so it is neither dlib's XML nor CVAT's")
         check_repeats(path, _XML_ITEMS)
-        return _XML_READERS[root](path)
+        return _XML_READERS[root](path, frame_names)
     with reading(path):
         raise FormatError(f"{path}: facetrail reads annotations from files that end in {', '.join(_SUFFIXES)}")

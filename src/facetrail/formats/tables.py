@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -35,6 +36,17 @@ def has_header(path: Path) -> bool:
     """Whether a text file is a table that `read_table` knows."""
     with open_text(path) as file:
         return _find_header(lines_of(file)) is not None
+
+
+def read_frame_names(path: Path) -> dict[int, str]:
+    """The column `file_name` by frame from 0, which the CSV of a folder of frames has. `read_table` names any fault."""
+    with open_text(path) as file, suppress(csv.Error):
+        header = _find_header(lines := lines_of(file))
+        if header and "file_name" in header.names:
+            rows = csv.DictReader(lines, header.names, restval="", delimiter=header.delimiter, skipinitialspace=True)
+            named = ((_number(row["frame"]), row["file_name"].strip()) for row in rows)
+            return {int(frame) - 1: name for frame, name in named if name and frame.is_integer()}
+    return {}
 
 
 def read_table(path: Path) -> Annotations:

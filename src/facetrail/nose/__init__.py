@@ -44,6 +44,8 @@ def follow_nose(
     for name, value, known in (("region", region, REGIONS), ("start", start, STARTS)):
         if value not in known:
             raise InputError(f"{name} must be {' or '.join(known)}, not {value!r}")
+    if box is not None and (region, start) != ("nose", "best"):
+        raise InputError("a box says what to follow and where to start, so region and start do not apply")
     settings = Settings(fps=fps, models=None if models is None else Path(models))
     source, given = open_video(path, fps), None if box is None else UserBox(*box)
     if given and not (np.isfinite(given[1:]).all() and min(given.width, given.height) >= SMALLEST_TARGET):

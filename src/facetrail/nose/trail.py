@@ -10,10 +10,11 @@ import numpy as np
 from facetrail.drawing.marks import draw_box
 from facetrail.drawing.palette import person_colour
 from facetrail.formats.cells import decimal_cells
+from facetrail.outputs import check_not_input
+from facetrail.outputs.coverage import Coverage
+from facetrail.outputs.place import Place
 from facetrail.runtime.arrays import Floats, Mask, Pixels
-from facetrail.runtime.files import whole_file
 from facetrail.settings import Progress, no_progress
-from facetrail.store.outputs import check_not_input
 from facetrail.video.source import Video
 
 
@@ -35,16 +36,17 @@ class NoseTrail:
     def success(self) -> Mask:
         return np.isfinite(self.scores)
 
-    def write_csv(self, path: str | os.PathLike[str]) -> None:
+    def write_csv(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """One row a frame, counted from 1."""
-        check_not_input(Path(path), self.video.path)
         times, values = decimal_cells(self.timestamps[:, None]), decimal_cells(np.c_[self.boxes, self.scores])
-        with whole_file(Path(path)) as draft, draft.open("wb") as file:
+        with self._place(path, overwrite).draft() as draft, draft.open("wb") as file:
             file.write(b"frame,timestamp,success,x,y,w,h,score\n")
             for frame, row in enumerate(zip(times, self.success.tolist(), values, strict=True), 1):
                 file.write(b"%d%b,%d%b\n" % (frame, *row))
 
-    def write_overlay(self, path: str | os.PathLike[str], progress: Progress = no_progress) -> None:
+    def write_overlay(
+        self, path: str | os.PathLike[str], progress: Progress = no_progress, *, overwrite: bool = False
+    ) -> None:
         """The video with the box drawn on it, as H.264 with the sound kept."""
         from facetrail.drawing.redraw import redraw  # a photo need not wait for FFmpeg to load
 
@@ -52,4 +54,9 @@ class NoseTrail:
             if np.isfinite(box).all():
                 draw_box(image, box, person_colour(0))
 
-        redraw(self.video, self.timestamps, 0, (partial(paint, box) for box in self.boxes), Path(path), progress)
+        with self._place(path, overwrite).draft() as draft:
+            redraw(self.video, self.timestamps, 0, (partial(paint, box) for box in self.boxes), draft, progress)
+
+    def _place(self, path: str | os.PathLike[str], overwrite: bool) -> Place:
+        check_not_input(Path(path), self.video.path)
+        return Place(path, Coverage(self.video.fingerprint), overwrite)

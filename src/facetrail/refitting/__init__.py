@@ -30,10 +30,10 @@ def refit(
     file = ResultFile(result, video)
     file.verify(write=True)
     snapshot = file.read()
-    open_footage(snapshot.tracked)
+    frame_names = dict(enumerate(open_footage(snapshot.tracked).file_names))
     if video is not None:
         file.remember_video()
-    if corrections is not None and (edits := read_corrections(Path(corrections), snapshot.replay(snapshot.refit))):
+    if corrections is not None and (edits := read_corrections(Path(corrections), snapshot, frame_names)):
         file.edit(edits, snapshot.head.revision)
     return refit_file(file, None if models is None else Path(models), progress).state.result()
 

@@ -1,6 +1,5 @@
 """Corrections from files: each goes to the person whom it overlaps."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,34 +8,42 @@ import numpy as np
 from facetrail.edits.kinds import Correct
 from facetrail.edits.state import EditState
 from facetrail.errors import FormatError, InputError
+from facetrail.formats.folders import FrameNames
 from facetrail.formats.readers import read_annotations
-from facetrail.geometry.markup import POINT_COUNT
 from facetrail.geometry.plane import as_complex, as_points, bounding_box, fit_similarity
+from facetrail.outputs import RESULT_ENDING
 from facetrail.refitting.completion import complete_face, mean_face, mean_face_in
-from facetrail.runtime.arrays import Floats, Mask
-from facetrail.store import ResultFile
-from facetrail.store.outputs import RESULT_ENDING
+from facetrail.refitting.marked import MarkedFace, changed_faces, corrected_faces
+from facetrail.runtime.arrays import Floats
+from facetrail.store.file import Snapshot
 
 _FARTHEST = 0.5  # face sizes between the given points and a person's
 _NEARBY_SECONDS = 2.0
 
 
-def read_corrections(path: Path, state: EditState) -> list[Correct]:
-    """The edits that bring in what `path` holds, without those that are stored already. They are applied to `state`."""
-    marked, frames = list(_marked_faces(path)), state.tracked.video.frames
-    if not marked:
+def read_corrections(path: Path, snapshot: Snapshot, frame_names: FrameNames) -> list[Correct]:
+    """The edits that bring in what `path` holds and the result does not."""
+    state, frames = snapshot.replay(snapshot.refit), snapshot.tracked.video.frames
+    if path.suffix.lower() == RESULT_ENDING:
+        has_points = bool(marked := list(corrected_faces(path)))
+    else:
+        faces = read_annotations(path, frame_names=frame_names)
+        has_points = bool(faces.has_points.any())
+        marked = list(changed_faces(faces, [state.result(), snapshot.replay().result(), snapshot.tracked]))
+    if not has_points:
         raise FormatError(f"{path}: it gives no points")
-    for frame, _, _ in marked:
+    for frame, *_ in marked:
         if frame not in frames:
             raise InputError(
                 f"{path}: frame {frame + 1} is not among the tracked frames, {frames.start + 1} to {frames.stop}"
             )
     edits, taken = [], set()
-    for frame, given, hidden in marked:
+    for face in marked:
+        frame, given = face.frame, face.points
         free = [person for person in state.ids if (frame, person) not in taken]
         person, start = _owner(state, free, frame, given) or (state.next_id, _mean_face_at(given, path, frame))
         taken.add((frame, person))
-        if edit := _as_edit(state, Correct(person, frame, start), given, hidden):
+        if edit := _as_edit(state, Correct(person, frame, start), face):
             try:
                 edit.check(state)
             except InputError as error:
@@ -44,18 +51,6 @@ def read_corrections(path: Path, state: EditState) -> list[Correct]:
             edit.apply(state, key=0)
             edits.append(edit)
     return edits
-
-
-def _marked_faces(path: Path) -> Iterator[tuple[int, Floats, Mask]]:
-    """Frames, their (68, 2) points with NaN for those not given, and which points are hidden."""
-    if path.suffix.lower() == RESULT_ENDING:
-        for track in ResultFile(path).read().state.tracks.values():
-            for frame, (_, points, pinned, hidden) in sorted(track.corrections.items()):
-                yield frame, np.where(pinned[:, None] | ~pinned.any(), points, np.nan), hidden
-    else:
-        annotations = read_annotations(path)
-        for row in np.flatnonzero(annotations.has_points):
-            yield int(annotations.frames[row]), annotations.points[row], np.zeros(POINT_COUNT, bool)
 
 
 def _owner(state: EditState, people: list[int], frame: int, given: Floats) -> tuple[int, Floats] | None:
@@ -83,11 +78,16 @@ def _mean_face_at(given: Floats, path: Path, frame: int) -> Floats:
     return as_points(turn * as_complex(mean_face()) + shift)
 
 
-def _as_edit(state: EditState, start: Correct, given: Floats, hidden: Mask) -> Correct | None:
-    """Points that were pinned in that frame before, and are not given now, stay."""
-    known = np.isfinite(given[:, 0])
+def _as_edit(state: EditState, start: Correct, face: MarkedFace) -> Correct | None:
+    """Points that were pinned in that frame before, and are not placed now, stay."""
+    known, hidden = face.placed, face.hidden
+    given = np.where((np.isfinite(face.points[:, 0]) & ~known)[:, None], start.points, face.points)
     if start.person in state.tracks and (old := state.tracks[start.person].corrections.get(start.frame)):
-        if old.pinned[known].all() and np.array_equal(old.points[known], given[known]) and old.hidden[hidden].all():
+        if (
+            old.pinned[known].all()
+            and np.array_equal(old.points[known], given[known])
+            and (old.hidden == hidden)[known | hidden].all()
+        ):
             return None
         given = np.where((old.pinned & ~known)[:, None], old.points, given)
         known, hidden = known | old.pinned, hidden | (old.hidden & ~known)

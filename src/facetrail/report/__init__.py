@@ -12,10 +12,11 @@ import numpy as np
 
 from facetrail.drawing.palette import person_colour
 from facetrail.geometry.markup import eye_opening, mouth_opening
+from facetrail.outputs.coverage import Coverage
+from facetrail.outputs.place import Place
 from facetrail.report.charts import Scale, TimeAxis, line_chart, presence_chart
 from facetrail.result import Person, Result, VideoInfo
 from facetrail.runtime.arrays import Floats
-from facetrail.runtime.files import whole_file
 from facetrail.runtime.wording import clock_time, counted, duration
 from facetrail.video.frame import grid_to_view
 
@@ -24,9 +25,9 @@ _ROWS_AN_AXIS = 15  # so that a screenful of the timeline always shows the time
 _WIDEST_EYES, _WIDEST_MOUTH = 0.25, 0.8  # in profile the eye span shrinks, which must not flatten the rest of a plot
 
 
-def write_report(result: Result, path: str | os.PathLike[str]) -> Path:
+def write_report(result: Result, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
     """Write each person's portrait, timeline, pose, and eye and mouth opening. The video is not needed."""
-    with whole_file(Path(path)) as draft:
+    with Place(path, Coverage.of(result), overwrite).draft() as draft:
         draft.write_text(_page(result), encoding="utf-8", errors="replace")
     return Path(path)
 

@@ -1,42 +1,16 @@
 """What the files made from a video are called, and whether their folder can take them."""
 
 import re
-import shutil
-import time
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from facetrail.errors import OutputError
+from facetrail.outputs import CSV_ENDING as CSV_ENDING
+from facetrail.outputs import RESULT_ENDING as RESULT_ENDING
+from facetrail.outputs import check_output_folder as check_output_folder
 from facetrail.runtime.files import writing
 
-RESULT_ENDING, CSV_ENDING, OVERLAY_ENDING, REPORT_ENDING = ".facetrail", ".csv", ".overlay.mp4", ".report.html"
-SUMMARY_NAME = "summary.csv"
-
-_LEAST_ROOM = 1 << 20
-_ABANDONED_SECONDS = 24 * 3600
 _BEGINNING = 2000  # bytes
-
-
-def check_output_folder(folder: Path, needed_bytes: int = 0) -> None:
-    """Make the folder, and fail now and not after the work if it is read-only or its disk is full."""
-    with writing(folder):
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except (FileExistsError, NotADirectoryError) as error:
-            raise OutputError(f"{folder}: cannot be the output folder: a file is in the way") from error
-        with TemporaryFile(dir=folder, prefix=".", buffering=0) as file:
-            file.write(b"\0")
-        free, needed = shutil.disk_usage(folder).free, needed_bytes + _LEAST_ROOM
-    if free < needed:
-        raise OutputError(
-            f"{folder}: the disk is full: {free / 1e6:.1f} MB are free, and at least {needed / 1e6:.1f} MB are needed"
-        )
-
-
-def check_not_input(path: Path, video: Path) -> None:
-    if path.exists() and path.samefile(video):
-        raise OutputError(f"{path}: is the video itself; choose another name")
 
 
 def check_is_ours(path: Path, beginning: re.Pattern[bytes]) -> None:
@@ -48,11 +22,3 @@ def check_is_ours(path: Path, beginning: re.Pattern[bytes]) -> None:
 
 def in_the_way(path: Path, reason: str) -> OutputError:
     return OutputError(f"{path}: {reason}; move it away, or choose another output folder")
-
-
-def clear_abandoned_drafts(folder: Path) -> None:
-    """Remove what `whole_file` was writing when its process was killed. A recent draft may be another run's."""
-    for draft in folder.glob(f".{'[0-9a-f]' * 12}.partial"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
-                draft.unlink()

@@ -7,7 +7,7 @@ import argparse
 import shlex
 from pathlib import Path
 
-from facetrail.cli.options import add_models_option
+from facetrail.cli.options import add_models_option, add_overwrite_option
 from facetrail.cli.progress import ProgressBar, say
 from facetrail.runtime.wording import counted
 
@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, default=Path("facetrail-demo"), metavar="DIR", help="default: %(default)s"
     )
+    add_overwrite_option(parser)
     add_models_option(parser)
 
 

@@ -7,6 +7,7 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
+from facetrail.cli.options import add_overwrite_option
 from facetrail.cli.progress import ProgressBar, say
 from facetrail.errors import InputError
 from facetrail.evaluation.options import CHOICES, EvaluationOptions
@@ -16,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("truth", type=Path, metavar="TRUTH", help="an annotation file, or a folder of them")
     parser.add_argument("predictions", type=Path, nargs="+", metavar="PREDICTION", help="the same for each tracker")
     parser.add_argument("-o", "--output", type=Path, default="scores", metavar="DIR", help="default: scores")
+    add_overwrite_option(parser)
     parser.add_argument("--names", nargs="+", metavar="NAME", help="what to call each prediction")
     parser.add_argument(
         "--group", action="append", dest="groups", metavar="PATTERN", help="also score these videos, as 'talk_*'"
@@ -36,8 +38,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from facetrail.evaluation.scores import WRITTEN_FILES
     from facetrail.evaluation.scoring import evaluate
-    from facetrail.store.outputs import check_output_folder
+    from facetrail.outputs import check_output_folder
+    from facetrail.outputs.coverage import Coverage
+    from facetrail.outputs.place import Place
+
+    def check_places(coverage: Coverage) -> None:
+        for name in WRITTEN_FILES:
+            Place(arguments.output / name, coverage, arguments.overwrite)
 
     predictions = arguments.predictions
     if names := arguments.names:
@@ -48,8 +57,8 @@ def run(arguments: argparse.Namespace) -> None:
     options = {name: value for name, value in given.items() if value is not None}
     check_output_folder(arguments.output)
     with ProgressBar() as progress:
-        evaluation = evaluate(arguments.truth, predictions, progress=progress, **options)
-    paths = evaluation.write(arguments.output)  # first, so that a closed pipe does not lose them
+        evaluation = evaluate(arguments.truth, predictions, progress=progress, planned=check_places, **options)
+    paths = evaluation.write(arguments.output, overwrite=arguments.overwrite)  # before a closed pipe can lose them
     say(evaluation.table() + "\n")
     for path in paths:
         say(f"Wrote {path}")

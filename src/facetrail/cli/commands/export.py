@@ -7,16 +7,18 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
-from facetrail.cli.options import add_models_option, add_result_argument, add_video_option
+from facetrail.cli.arguments import refuse_options
+from facetrail.cli.options import add_models_option, add_overwrite_option, add_result_argument, add_video_option
 from facetrail.cli.progress import ProgressBar, say
-from facetrail.exports.options import CROP_SIZES, FORMATS, IMAGE_FORMATS, LJSON_VERSIONS, ExportOptions
+from facetrail.exports.options import CROP_SIZES, FORMATS, IMAGE_FORMATS, LJSON_VERSIONS, ONLY_FOR, ExportOptions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_result_argument(parser)
     parser.add_argument("--format", choices=FORMATS, default="csv", help="default: csv")
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: the result's folder")
-    parser.add_argument("--person", type=int, metavar="ID", help="only this person")
+    parser.add_argument("--person", type=int, metavar="ID", help="only this person, in files named NAME.person_ID")
+    add_overwrite_option(parser)
     add_video_option(parser)
     add_models_option(parser)
     table = parser.add_argument_group("csv")
@@ -35,6 +37,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from facetrail.exports.api import export
 
+    for name, formats in ONLY_FOR.items():
+        if arguments.format not in formats:
+            refuse_options(arguments, name, f"to {arguments.format}; it is an option of {', '.join(formats)}")
     given = {option.name: getattr(arguments, option.name) for option in fields(ExportOptions)}
     options = {name: value for name, value in given.items() if value is not None}
     with ProgressBar() as progress:

@@ -16,8 +16,8 @@ from facetrail.cli.options import (
 )
 from facetrail.cli.progress import ProgressBar, complain, say, say_damage
 from facetrail.errors import FacetrailError, ModelError
+from facetrail.outputs import OVERLAY_ENDING, check_output_folder
 from facetrail.runtime.wording import counted
-from facetrail.store.outputs import OVERLAY_ENDING, check_output_folder
 
 if TYPE_CHECKING:
     from facetrail.batch.plan import PlannedInput
@@ -53,14 +53,20 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _follow(entry: "PlannedInput", arguments: argparse.Namespace) -> None:
     from facetrail.nose import follow_nose
+    from facetrail.outputs.coverage import Coverage
+    from facetrail.outputs.place import Place
+    from facetrail.video.source import open_video
 
     options = {name: getattr(arguments, name) for name in ("region", "start", "box", "fps", "models")}
     stem = f"{arguments.output / entry.name}.nose"
+    coverage = Coverage(open_video(entry.source, arguments.fps).fingerprint)
+    for ending in [".csv"] + [OVERLAY_ENDING] * arguments.overlay:
+        Place(stem + ending, coverage, arguments.overwrite)  # refuses now, and not after the work
     with ProgressBar() as progress:
         trail = follow_nose(entry.source, progress=progress, **options)
-        trail.write_csv(f"{stem}.csv")
+        trail.write_csv(f"{stem}.csv", overwrite=arguments.overwrite)
         if arguments.overlay:
-            trail.write_overlay(f"{stem}{OVERLAY_ENDING}", progress)
+            trail.write_overlay(f"{stem}{OVERLAY_ENDING}", progress, overwrite=arguments.overwrite)
     say_damage(entry.source, trail.video.damage)
     frames = counted(len(trail.success), "frame")
     if trail.start_frame is None:

@@ -15,9 +15,9 @@ from facetrail.cli.options import (
 )
 from facetrail.cli.progress import ProgressBar, say, say_damage
 from facetrail.errors import InputError
+from facetrail.outputs import RESULT_ENDING, check_output_folder
 from facetrail.runtime.wording import counted
 from facetrail.settings import Settings
-from facetrail.store.outputs import RESULT_ENDING, check_output_folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

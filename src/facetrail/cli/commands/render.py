@@ -7,7 +7,7 @@ import argparse
 
 from facetrail.cli.options import add_output_file_option, add_result_argument, add_video_option, output_file
 from facetrail.cli.progress import ProgressBar, say
-from facetrail.store.outputs import OVERLAY_ENDING
+from facetrail.outputs import OVERLAY_ENDING
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

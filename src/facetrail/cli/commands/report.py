@@ -8,7 +8,7 @@ import argparse
 
 from facetrail.cli.options import add_output_file_option, add_result_argument, output_file
 from facetrail.cli.progress import say
-from facetrail.store.outputs import REPORT_ENDING
+from facetrail.outputs import REPORT_ENDING
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,4 +20,5 @@ def run(arguments: argparse.Namespace) -> None:
     from facetrail.report import write_report
     from facetrail.store import load_result
 
-    say(f"Wrote {write_report(load_result(arguments.result), output_file(arguments, REPORT_ENDING))}")
+    path = output_file(arguments, REPORT_ENDING)
+    say(f"Wrote {write_report(load_result(arguments.result), path, overwrite=arguments.overwrite)}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from facetrail.cli.options import add_models_option, add_video_option
 from facetrail.cli.progress import say
-from facetrail.store.outputs import RESULT_ENDING
+from facetrail.outputs import RESULT_ENDING
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
