@@ -144,7 +144,8 @@ def test_otb_truth_scores_the_box_around_the_points(tmp_path):
     write_csv(shifted(range(4)), tmp_path / "ours/David/img.csv")
     found = evaluate(tmp_path / "otb", tmp_path / "ours")
     assert (found.scores("ours")["precision"], found.scores("ours")["intersection_auc"]) == (0.5, 0.75)
-    (tmp_path / "errors.png").write_text("of an earlier evaluation")
+    earlier = replace(evaluate(tmp_path / "ours", tmp_path / "ours"), coverage=found.coverage)
+    assert tmp_path / "errors.png" in earlier.write(tmp_path)
     found.write(tmp_path)
     assert sorted(path.name for path in tmp_path.glob("*.png")) == ["intersection.png", "precision.png"]
 

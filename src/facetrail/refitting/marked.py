@@ -8,7 +8,6 @@ import numpy as np
 
 from facetrail.formats.annotations import Annotations
 from facetrail.formats.rows import hidden_points
-from facetrail.geometry.markup import POINT_COUNT
 from facetrail.result import Result
 from facetrail.runtime.arrays import Floats, Mask
 from facetrail.store import ResultFile
@@ -22,9 +21,9 @@ class MarkedFace(NamedTuple):
     points: Floats
     """(68, 2) with NaN for those not given."""
     placed: Mask
-    """(68,) the points that somebody has moved, or has marked as visible again."""
+    """(68,) the points to pin."""
     hidden: Mask
-    """(68,) those that somebody has marked as hidden."""
+    """(68,) those to mark as hidden."""
 
 
 def corrected_faces(path: Path) -> Iterator[MarkedFace]:
@@ -39,12 +38,13 @@ def changed_faces(faces: Annotations, versions: Sequence[Result]) -> Iterator[Ma
     """The faces that differ from every version of the result, which are listed from the newest.
 
     An export may be older than the last refit, and what was left alone in it must not undo that refit.
+    A face with a moved point is taken as it was left, with its other visible points too.
     """
     faces = faces.take(faces.has_points)
     given = np.isfinite(faces.points[..., 0])
     is_whole = ((faces.points == np.rint(faces.points)).all(2) | ~given).all(1)
     rounding = np.where(is_whole, _WHOLE_ROUNDING, _ROUNDING)
-    kept, was_hidden = np.zeros_like(given), np.zeros_like(given)
+    kept, was_hidden, unrounded = np.zeros_like(given), np.zeros_like(given), np.array(faces.points)
     for person in (person for version in versions for person in version.people if len(person.frames)):
         rows = np.arange(*np.searchsorted(faces.frames, [person.frames[0], person.frames[-1] + 1]))
         own = np.searchsorted(person.frames, faces.frames[rows])
@@ -53,10 +53,10 @@ def changed_faces(faces: Annotations, versions: Sequence[Result]) -> Iterator[Ma
         same = abs(person.points[own] - faces.points[rows]).max(2) <= rounding[rows, None]
         better = same.sum(1) > kept[rows].sum(1)
         kept[rows[better]] = same[better]
+        unrounded[rows[better]] = person.points[own[better]]
         was_hidden[rows[better]] = hidden_points(person.point_confidence[own[better]])
-    placed, hidden = given & ~kept, np.zeros((len(given), POINT_COUNT), bool)
-    if faces.hidden is not None:
-        placed |= given & was_hidden & ~faces.hidden
-        hidden = faces.hidden & (placed | ~was_hidden)
-    for row in np.flatnonzero((placed | hidden).any(1)):
-        yield MarkedFace(int(faces.frames[row]), faces.points[row], placed[row], hidden[row])
+    moved, points = given & ~kept, np.where(kept[..., None], unrounded, faces.points)
+    hidden = was_hidden & kept if faces.hidden is None else faces.hidden
+    placed = moved | (given & ~hidden & (was_hidden | moved.any(1, keepdims=True)))
+    for row in np.flatnonzero((placed | (hidden & ~was_hidden)).any(1)):
+        yield MarkedFace(int(faces.frames[row]), points[row], placed[row], hidden[row])
