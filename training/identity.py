@@ -66,21 +66,23 @@ def learn(features: Floats, people: Integers) -> tuple[Floats, Floats]:
 def report(signatures: Floats, people: Integers) -> None:
     unit = signatures / np.linalg.norm(signatures, axis=1, keepdims=True)
     pairs = np.triu_indices(len(people), 1)
-    likeness, same = (unit @ unit.T)[pairs], (people[:, None] == people)[pairs]
+    cosines, same = (unit @ unit.T)[pairs], (people[:, None] == people)[pairs]
     for false in (1e-2, 1e-3, 1e-4):
-        threshold = np.quantile(likeness[~same], 1 - false)
-        true = np.mean(likeness[same] > threshold)
+        threshold = np.quantile(cosines[~same], 1 - false)
+        true = np.mean(cosines[same] > threshold)
         print(f"held-out people: at {threshold:.3f}, {false:.2%} of false and {true:.1%} of true pairs pass")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("people", type=Path)
-    faces, people = central_faces(parser.parse_args().people)
+    parser.add_argument("--output", type=Path, default=WEIGHTS_FOLDER)
+    arguments = parser.parse_args()
+    faces, people = central_faces(arguments.people)
     features, held_out = descriptions(faces, np.random.default_rng(0)), people % HELD_OUT_EVERY == 0
     mean, projection = learn(features[~held_out], people[~held_out])
     report((features[held_out, 0] - mean) @ projection, people[held_out])
-    np.savez_compressed(WEIGHTS_FOLDER / "identity.npz", mean=mean, projection=projection.astype(np.float16))
+    np.savez_compressed(arguments.output / "identity.npz", mean=mean, projection=projection.astype(np.float16))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,64 @@
+"""Each training command runs for a few steps on made-up photos, and writes weights that fit the shipped code."""
+
+import runpy
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from facetrail.networks.weights import load_weights
+from tests.support.annotations import write_pts
+from tests.support.clips import collins, film_of, hopper, place, sway
+from tests.support.faces import shots
+
+
+@pytest.fixture
+def train(tmp_path, monkeypatch):
+    """Run a module of `training`, and give the arrays of each file that it writes."""
+
+    def run(module, *arguments):
+        (output := tmp_path / "weights").mkdir()
+        monkeypatch.setattr(sys, "argv", [module, *map(str, arguments), "--output", str(output)])
+        runpy.run_module(f"training.{module}", run_name="__main__")
+        written = {path.stem: dict(np.load(path)) for path in output.iterdir()}
+        assert all(np.isfinite(array).all() for arrays in written.values() for array in arrays.values())
+        return written
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def stills(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stills")
+    for number, (frame, face) in enumerate([*shots(sway(3)), *shots(sway(3), collins())]):
+        Image.fromarray(frame.image()).save(folder / f"{number}.png")
+        write_pts(face.points, folder / f"{number}.pts")
+    return folder
+
+
+def shapes(arrays):
+    return {name: array.shape for name, array in arrays.items()}
+
+
+@pytest.mark.parametrize(
+    ("module", "files"),
+    [("nose_quality", {"nose_detector", "nose_pose", "quality"}), ("nose_tracker", {"nose_tracker"})],
+)
+def test_the_noses_networks_train(train, stills, module, files):
+    pytest.importorskip("torch")
+    written = train(module, stills, "--steps", 3)
+    assert {name: shapes(arrays) for name, arrays in written.items()} == {
+        name: shapes(load_weights(name)) for name in files
+    }
+
+
+def test_the_same_person_measure_trains(train, tmp_path):
+    for number, portrait in enumerate([hopper(), collins(), collins()] * 4):  # every tenth is held out
+        (folder := tmp_path / "people" / str(number)).mkdir(parents=True)
+        places = [place(100, 100, 90 + number, roll) for roll in (-8, 8)]
+        for photo, image in enumerate(film_of({portrait: places}, (200, 200))):
+            Image.fromarray(image).save(folder / f"{photo}.jpg")
+    trained, shipped = train("identity", tmp_path / "people")["identity"], load_weights("identity")
+    assert trained.keys() == shipped.keys()
+    assert trained["mean"].shape == shipped["mean"].shape == trained["projection"].shape[:1]
