@@ -64,12 +64,14 @@ class StartFinder:
         ranked, found = [], self._found
         for index in _sampled(person):
             quality = self._models.meter(found.frames.along(index, 1), person[index].window)
-            if region == "face" or quality.nose is not None:
-                box = self._box(person[index], region)
-                ranked.append((quality.rank, index, quality.nose if box is None else box))
+            box = self._box(person[index], region)
+            if region == "nose":  # the landmarks and the nose detector err in different ways
+                box = quality.nose if box is None or quality.nose is None else (box + quality.nose) / 2
+            if box is not None:
+                ranked.append((quality.rank, index, box))
             self._progress("Choosing starts", index + 1, len(found.video.frames))
         ranked.sort(key=lambda start: start[0], reverse=True)
-        return {index: box for _, index, box in ranked if box is not None}
+        return {index: box for _, index, box in ranked}
 
     def _rivals(self, person: Track, region: Region) -> dict[int, list[Floats]]:
         """The boxes of those who are plainly not the person. Anybody else may be the person in another light."""
