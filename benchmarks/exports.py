@@ -45,7 +45,8 @@ def make_result(path: Path, frames: int, fps: float, people: int, filmed: bool =
         confidence = dice.random((len(seen), 68), np.float32)
         pose = np.float32(dice.normal((0, 0, 800, 0, 0, 0), 0.2, (len(seen), 6)))
         steps = np.ones(len(seen), np.int64)
-        cast.append(Person(person, seen, points, confidence, confidence.mean(1), pose, bounding_box(points), steps))
+        columns = {"points": points, "point_confidence": confidence, "confidence": confidence.mean(1), "pose": pose}
+        cast.append(Person(person, frames=seen, boxes=bounding_box(points), steps=steps, **columns))
     sizes, aspects = np.tile([1280, 720], (frames, 1)), np.ones(frames, np.float32)
     fingerprint = make_video(video, frames, fps) if filmed else ""
     save_result(Result(VideoInfo(video, fingerprint, fps, 0, times, sizes, aspects), tuple(cast)), path)

@@ -5,7 +5,7 @@ from PIL import Image
 
 import facetrail
 from facetrail.errors import InputError
-from facetrail.result import ROW_ARRAYS, Step
+from facetrail.result import Step
 from facetrail.runtime import threads
 from facetrail.settings import UserBox
 from tests.support.clips import collins, encode, film, film_of, hopper, misfit, place, sway
@@ -49,7 +49,7 @@ def test_the_later_steps_carry_a_person_through_what_step_one_loses(masked):
 @pytest.mark.parametrize("options", [{}, {"retrain": True}])
 def test_the_same_input_gives_the_same_result(masked, options):
     (one,), (other,) = (facetrail.track(masked[0], **options).people for _ in range(2))
-    for name in ROW_ARRAYS:
+    for name in one.columns:
         np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
 
 
@@ -60,7 +60,7 @@ def test_one_core_gives_the_same_result_as_two(masked, duo_clip, monkeypatch):
 
     for one, other in zip(people(1), people(2), strict=True):
         assert one.portrait == other.portrait
-        for name in ROW_ARRAYS:
+        for name in one.columns:
             np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
 
 

@@ -10,7 +10,7 @@ from PIL import Image
 from facetrail.formats.pts import read_pts
 from facetrail.geometry.markup import MIRRORED
 from facetrail.runtime.arrays import Floats, Pixels
-from facetrail.tracking.personal.train_bases import labelled_photos
+from facetrail.train import labelled_photos
 
 
 @dataclass(frozen=True)

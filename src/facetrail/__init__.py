@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from facetrail.exports.api import to_dataframe as to_dataframe
     from facetrail.formats.annotations import Annotations as Annotations
     from facetrail.formats.readers import read_annotations as read_annotations
+    from facetrail.measuring import measure as measure
     from facetrail.nose import NoseTrail as NoseTrail
     from facetrail.nose import follow_nose as follow_nose
     from facetrail.pipeline import track as track
@@ -39,6 +40,7 @@ _HOMES = {
     "formats.annotations": ["Annotations"],
     "formats.readers": ["read_annotations"],
     "drawing.overlay": ["render"],
+    "measuring": ["measure"],
     "pipeline": ["track"],
     "quality": ["FaceQualities", "assess_quality"],
     "refitting": ["refit"],

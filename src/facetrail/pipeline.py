@@ -7,6 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from facetrail.measures import measures_of
+from facetrail.measures.kinds import Context
+from facetrail.measures.pixels import measure_tracks
+from facetrail.networks.manifest import release
 from facetrail.result import Result
 from facetrail.settings import Progress, Settings, no_progress
 from facetrail.tracking.assembly import assemble_people
@@ -52,5 +56,8 @@ def track(
 
         tracks = people.final_tracks(len(video.frames))
         ids = range(len(tracks)) if wanted is None else [chosen_id(wanted, tracks, store, models.identity, video.path)]
-        found = assemble_people({number: tracks[number] for number in ids}, store, video, frames, settings.raw)
-    return Result(video, found, json.loads(json.dumps(asdict(settings), default=str)))
+        kept = {number: tracks[number] for number in ids}
+        found = assemble_people(kept, store, video, frames, settings.raw)
+        recorded = json.loads(json.dumps(asdict(settings), default=str))
+        found = measure_tracks(found, kept, store, measures_of(), Context(video, recorded))
+    return Result(video, found, recorded, release())

@@ -2,7 +2,6 @@
 
 import os
 from bisect import bisect, insort
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,22 +9,19 @@ import numpy as np
 from PIL import Image
 
 from facetrail.formats.cells import decimal_cells
-from facetrail.geometry.crop import face_window, window_of_box
-from facetrail.geometry.plane import Window
-from facetrail.result import Person, Result
+from facetrail.measures.quality import ASPECTS, QUALITY, window_of
+from facetrail.measuring import measured
+from facetrail.result import Result
 from facetrail.runtime.arrays import Floats, Integers
 from facetrail.runtime.files import whole_file
-from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, no_progress
 from facetrail.store.footage import open_footage
-from facetrail.tracking.nose.quality import Measures, QualityMeter
-from facetrail.video.ahead import read_ahead
-from facetrail.video.frame import Frame, grid_to_view, map_boxes
+from facetrail.table import join
 from facetrail.video.source import Video
 
 _SECONDS_APART = 1.0
 _PICTURE_PER_WINDOW = 1.5
-_NO_FACE = b"," * (len(Measures._fields) + 1) + b",0.000"
+_NO_FACE = b"," * (len(ASPECTS) + 1) + b",0.000"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +60,7 @@ class FaceQualities:
         tracked, values = self.result.video, decimal_cells(np.c_[self.measures, self.yaws, self.scores])
         firsts = np.searchsorted(self.frames, [*tracked.frames, tracked.frames.stop]).tolist()
         with whole_file(Path(path)) as draft, draft.open("wb") as file:
-            file.write(",".join(["frame", "face_id", "timestamp", *Measures._fields, "yaw", "score\n"]).encode())
+            file.write(",".join(["frame", "face_id", "timestamp", *ASPECTS, "yaw", "score\n"]).encode())
             for at, (frame, time) in enumerate(zip(tracked.frames, tracked.timestamps.tolist(), strict=True)):
                 faces = [(b"%d" % self.person_ids[row], values[row]) for row in range(firsts[at], firsts[at + 1])]
                 for person_id, cells in faces or [(b"", _NO_FACE)]:
@@ -81,7 +77,7 @@ class FaceQualities:
         with self.video.reader(tracked.timestamps, tracked.first_frame) as reader:
             for index, rank, person in sorted(wanted, key=lambda one: one[0]):
                 frame = reader.frame(index)
-                head = _window(person, frame).scaled(_PICTURE_PER_WINDOW)
+                head = window_of(person.faces.take(person.frames == index), frame).scaled(_PICTURE_PER_WINDOW)
                 image = frame.image() if whole else frame.rgb(head, round(abs(head.side)), black_outside=True)
                 paths.append(Path(folder, f"person{person.id}_best{rank}_frame{index + 1:06}.jpg"))
                 with whole_file(paths[-1]) as draft:
@@ -93,27 +89,10 @@ def assess_quality(
     result: Result, video: str | os.PathLike[str] | None = None, progress: Progress = no_progress
 ) -> FaceQualities:
     """Measure every face of a result. `video` says where its video is now, if it has moved."""
-    footage, tracked, meter = open_footage(result, video), result.video, QualityMeter()
-    people = {person.id: person for person in result.people}
-    faces = sorted((frame, person.id) for person in result.people for frame in person.frames.tolist())
-    frames, ids = np.array(faces, np.int64).reshape(-1, 2).T
-    table = np.empty((len(faces), len(Measures._fields) + 4), np.float32)
-    with (
-        one_thread_each(),
-        footage.reader(tracked.timestamps, tracked.first_frame) as reader,
-        closing(read_ahead(map(reader.frame, np.unique(frames).tolist()))) as pictures,
-    ):
-        for frame in pictures:
-            for row in range(*np.searchsorted(frames, [frame.index, frame.index + 1])):
-                quality = meter(frame, _window(people[ids[row]], frame))
-                table[row] = *quality.measures, quality.yaw, *quality.rank
-            progress("Measuring", frame.index - tracked.first_frame + 1, len(tracked.frames))
-    measures, yaws, ranks = table[:, :-4], table[:, -4], table[:, -3:]
-    return FaceQualities(result, footage, frames, ids, measures, yaws, ranks[:, 0], ranks)
-
-
-def _window(person: Person, frame: Frame) -> Window:
-    row = np.searchsorted(person.frames, frame.index)
-    if np.isfinite(person.points[row]).all():
-        return face_window(grid_to_view(person.points[row], frame.pixel_aspect))
-    return window_of_box(map_boxes(grid_to_view, person.boxes[row], np.array(frame.pixel_aspect)))
+    footage = open_footage(result, video)
+    people = measured(result, [QUALITY], footage, None, progress).people
+    faces = join([person.faces for person in people])
+    ids = np.repeat(np.array([person.id for person in people], np.int64), [len(person.faces) for person in people])
+    order = np.lexsort([ids, faces.frames])
+    scores, aspects, yaws, ranks = (faces.get(column)[order] for column in QUALITY.columns)
+    return FaceQualities(result, footage, faces.frames[order], ids[order], aspects, yaws, scores, ranks)

@@ -1,6 +1,6 @@
 """What tracking a video gives: its people, and for each the faces found."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from facetrail.errors import InputError
-from facetrail.runtime.arrays import Floats, Integers, Mask
+from facetrail.runtime.arrays import Floats, Integers
+from facetrail.table import Faces, Selection, Values
 
 
 class Step(IntEnum):
@@ -28,44 +29,36 @@ class Step(IntEnum):
     """A user placed or accepted points in this frame."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Person:
-    """One person's faces. Every array has one row for each frame in `frames`.
+    """One person's table of `faces`, in rising order of frame. Its columns are attributes here too.
 
-    Coordinates are pixels of the upright decoded frame, x then y, with the first pixel's centre at 0.
-    Where only the head was followed, there is a box, and `points`, `point_confidence` and `pose` are NaN.
+    Each has n rows: `frames`, `points` (n, 68, 2), `point_confidence`, `errors`, `visibility` and `hidden` (n, 68),
+    `confidence`, `boxes` (n, 4), `steps`, `has_points`, and the measures' columns, such as `pose` (n, 6).
     """
 
     id: int
-    frames: Integers
-    """(n,) rising frame numbers, from 0 at the start of the video."""
-    points: Floats
-    """(n, 68, 2)"""
-    point_confidence: Floats
-    """(n, 68) from 0 to 1."""
-    confidence: Floats
-    """(n,) from 0 to 1."""
-    pose: Floats
-    """(n, 6) Tx, Ty, Tz in millimetres and Rx, Ry, Rz in radians, as in OpenFace."""
-    boxes: Floats
-    """(n, 4) x, y, w, h."""
-    steps: Integers
-    """(n,) values of `Step`."""
-    name: str = ""
-    portrait: bytes = b""
+    faces: Faces
+    name: str
+    portrait: bytes
     """A JPEG of the face in its best frame."""
 
-    @property
-    def has_points(self) -> Mask:
-        """(n,) False where only the head was followed."""
-        return np.isfinite(self.points[:, 0, 0])
+    def __init__(
+        self, id: int, faces: Faces | None = None, name: str = "", portrait: bytes = b"", **columns: Values
+    ) -> None:
+        """Columns may be given by name, also to `dataclasses.replace`."""
+        faces = Faces(len(columns["frames"])) if faces is None else faces
+        vars(self).update(id=id, faces=faces.changed(**columns) if columns else faces, name=name, portrait=portrait)
 
-    def take(self, rows: Integers | Mask | slice) -> "Person":
+    def __getattr__(self, name: str) -> Values:
+        if name.startswith("_"):  # as copying and pickling ask, before there are any faces
+            raise AttributeError(name)
+        values: Values = getattr(self.faces, name)
+        return values
+
+    def take(self, rows: Selection) -> "Person":
         """The same person with only these rows."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in ROW_ARRAYS})
-
-
-ROW_ARRAYS = tuple(part.name for part in fields(Person) if part.name not in ("id", "name", "portrait"))
+        return replace(self, faces=self.faces.take(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +96,8 @@ class Result:
     people: tuple[Person, ...]
     """Ids count from 0, the person longest on screen first."""
     settings: dict[str, Any] = field(default_factory=dict)
+    release: dict[str, str] = field(default_factory=dict)
+    """The versions of "facetrail" and of each weight file that tracked it. Results of 0.2.0 do not say."""
 
     def person(self, person_id: int) -> Person:
         for person in self.people:

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.edits.faces import blank_faces
 from facetrail.geometry.plane import bounding_box
+from facetrail.measures.pose import POSE
 from facetrail.networks.weights import load_weights
-from facetrail.result import ROW_ARRAYS, Result, Step, VideoInfo
+from facetrail.result import Person, Result, Step, VideoInfo
+from facetrail.table import Faces
 
 FRAMES = 60
 SHAPE = load_weights("head")["mean"][:, :2] / 2
@@ -19,11 +20,12 @@ def face(x, frame=0):
 
 
 def person(person_id, x, frames=range(FRAMES)):
-    faces = blank_faces(np.array(frames))
+    faces = Faces(len(frames), POSE.columns)
+    faces.frames[:], faces.errors[:], faces.visibility[:] = frames, 3.5, 1
     faces.points[:] = [face(x, frame) for frame in frames]
     faces.boxes[:] = bounding_box(faces.points)
     faces.point_confidence[:], faces.confidence[:], faces.pose[:], faces.steps[:] = 0.75, 0.75, 0.5, Step.GENERIC
-    return type(faces)(**{**vars(faces), "id": person_id, "portrait": b"portrait at %d" % x})
+    return Person(person_id, faces, portrait=b"portrait at %d" % x)
 
 
 def result(*people, frames=range(FRAMES), path=Path("/nowhere/clip.mp4"), fingerprint="abc", **settings):
@@ -37,8 +39,8 @@ def result(*people, frames=range(FRAMES), path=Path("/nowhere/clip.mp4"), finger
 def assert_same(these, those):
     for name, value in vars(these.video).items():
         np.testing.assert_array_equal(getattr(those.video, name), value)
-    assert these.settings == those.settings
+    assert (these.settings, these.release) == (those.settings, those.release)
     assert [(p.id, p.name, p.portrait) for p in these.people] == [(p.id, p.name, p.portrait) for p in those.people]
     for this, that in zip(these.people, those.people, strict=True):
-        for name in ROW_ARRAYS:
+        for name in this.columns.keys() & that.columns.keys():
             np.testing.assert_array_equal(getattr(this, name), getattr(that, name))

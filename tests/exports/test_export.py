@@ -93,7 +93,7 @@ def test_a_cvat_run_ends_outside_unless_the_video_ends(tmp_path, settings, expec
 
 def test_hidden_points_and_those_beyond_the_frame_are_marked(tmp_path):
     one = person(0, [0])
-    one.point_confidence[0, 1], one.points[0, 2] = 0, (-4, 9)
+    one.visibility[0, 1], one.points[0, 2] = 0, (-4, 9)
     (face,) = json.loads(export(result(one), "coco", tmp_path)[0].read_text())["annotations"]
     assert (face["keypoints"][2:12:3], face["num_keypoints"]) == ([2, 1, 1, 2], 68)
     shape = ElementTree.parse(export(result(one), "cvat", tmp_path)[0]).find("track/skeleton")

@@ -24,7 +24,8 @@ def person(person_id, frames, box_only=(), name=""):
     point_confidence = np.tile(np.linspace(0.3, 0.97, 68, dtype=np.float32), (len(frames), 1))
     points[lost] = pose[lost] = point_confidence[lost] = np.nan
     confidence, steps = np.full(len(frames), 0.875, np.float32), np.where(lost, Step.NOSE, Step.GENERIC)
-    return Person(person_id, frames, points, point_confidence, confidence, pose, boxes, steps, name)
+    columns = {"points": points, "point_confidence": point_confidence, "confidence": confidence, "pose": pose}
+    return Person(person_id, name=name, frames=frames, boxes=boxes, steps=steps, **columns)
 
 
 def result(*people, frames=6, first_frame=0, file_names=(), path=Path("/videos/clip.mp4")):

@@ -21,7 +21,9 @@ def test_the_columns_are_openfaces_and_then_the_box(tmp_path):
     points = [f"{axis}_{point}" for axis in "xy" for point in range(68)]
     pose = [f"pose_{kind}{axis}" for kind in "TR" for axis in "xyz"]
     box = [f"box_{part}" for part in "xywh"]
-    assert list(first) == ["frame", "face_id", "timestamp", "confidence", "success", *pose, *points, *box]
+    expected = ["frame", "face_id", "timestamp", "confidence", "success", *pose, *points, *box]
+    expected += ["eye_right_visible", "eye_left_visible", "mouth_visible"]
+    assert list(first)[: len(expected)] == expected
     assert ",".join(list(first.values())[:11]) == "1,0,0.000,0.875,1,-12.500,30.000,600.000,0.100,-0.200,0.003"
     assert [first[name] for name in ("x_0", "y_0", *box)] == [
         "20.000",
@@ -40,6 +42,7 @@ def test_rows_go_by_frame_and_id_and_a_missing_face_has_no_numbers(tmp_path):
     assert {name: cell for name, cell in rows[5].items() if cell} == {
         "frame": "4",
         "timestamp": "0.120",
+        "confidence": "0.000",
         "success": "0",
     }
     assert [name for name, cell in rows[4].items() if cell][5:] == ["box_x", "box_y", "box_w", "box_h"]
@@ -87,3 +90,11 @@ def test_writing_needs_far_less_memory_than_the_file_has(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < (tmp_path / "a.csv").stat().st_size / 3
+
+
+def test_a_video_that_changes_size_gives_each_rows_grid(tmp_path):
+    tracked = two_people()
+    assert "frame_width" not in written(tracked, tmp_path)[0]
+    tracked.video.sizes[3:] = 640, 360
+    rows = written(tracked, tmp_path)
+    assert [(row["frame_width"], row["frame_height"]) for row in rows[4:6]] == [("320", "240"), ("640", "360")]

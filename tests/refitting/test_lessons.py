@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facetrail.edits.faces import join_faces
 from facetrail.edits.kinds import Absent, Correct
 from facetrail.edits.state import EditState
 from facetrail.geometry.plane import as_complex, as_points
 from facetrail.refitting.completion import complete_face, mean_face
 from facetrail.refitting.lessons import taught
 from facetrail.refitting.queue import frames_worth_a_look
+from facetrail.table import join
 from tests.edits.builders import face, person, result
 
 COUNT = 300
@@ -59,7 +59,7 @@ def test_a_slip_of_the_tracker_teaches_nothing(rows):
 
 
 def state_of(*people):
-    return EditState(result(*people), join_faces(people))
+    return EditState(result(*people), join([one.faces for one in people]))
 
 
 def completed(moves):

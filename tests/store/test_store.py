@@ -13,7 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from facetrail.edits.faces import blank_faces
 from facetrail.edits.kinds import Correct, Rename
 from facetrail.errors import OutputError, ResultError
 from facetrail.store import ResultFile, check_replaceable, load_result, read_summary, save_result
@@ -38,7 +37,7 @@ def test_a_result_with_nobody_in_it(tmp_path):
 
 
 def test_saving_holds_no_copy_of_the_faces(tmp_path):
-    long = result(blank_faces(np.arange(30_000)), frames=range(30_000))
+    long = result(person(0, 100, range(30_000)), frames=range(30_000))
     tracemalloc.start()
     save_result(long, tmp_path / "r")
     peak = tracemalloc.get_traced_memory()[1]
@@ -91,7 +90,7 @@ def assert_refused_and_untouched(path, message):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", "newer version"),
+        ("PRAGMA user_version = 3", "newer version"),
         ("PRAGMA application_id = 7", "damaged, or is not one"),
         (
             "UPDATE records SET data = zeroblob(length(data)) WHERE name = 'tracked/faces/points' AND part = 1",

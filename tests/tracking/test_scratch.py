@@ -8,7 +8,6 @@ import pytest
 
 import facetrail
 from facetrail.errors import InputError, OutputError
-from facetrail.result import ROW_ARRAYS
 from facetrail.tracking.first_pass import run as first_pass
 from facetrail.tracking.observations import FaceStore
 from facetrail.tracking.scratch import scratch_for, scratch_root
@@ -38,7 +37,7 @@ def test_an_interrupted_video_resumes_with_the_same_result(duo_clip, monkeypatch
     assert counts[0] == stop + 1
     np.testing.assert_array_equal(resumed.video.timestamps, whole.video.timestamps)
     for one, other in zip(resumed.people, whole.people, strict=True):
-        for name in ROW_ARRAYS:
+        for name in one.columns:
             np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
     assert folders() == []
 

@@ -3,29 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
-from facetrail.edits.faces import NO_REFIT, NOTHING, Refit, blank_faces, put_faces
+from facetrail.edits.faces import NO_REFIT, NOTHING, Correction, Refit, corrected_columns
 from facetrail.errors import InputError
 from facetrail.geometry.plane import bounding_box
-from facetrail.networks.head import head_pose
-from facetrail.result import Person, Result, Step
-from facetrail.runtime.arrays import Floats, Integers, Mask
+from facetrail.measures import completed, measures_of, with_measures
+from facetrail.measures.kinds import Context, Measure, PointMeasure
+from facetrail.result import Person, Result
+from facetrail.runtime.arrays import Floats, Integers
+from facetrail.table import CORE, Column, Faces, Values, columns_of, gather
 
-_BLOCK = 4096  # faces copied at a time
-_UNSEEN_CONFIDENCE = 0.5  # of a point that neither the user nor a fit has placed
-
-
-class Correction(NamedTuple):
-    key: int
-    points: Floats
-    """(68, 2)"""
-    pinned: Mask
-    """(68,) the points that the user placed or accepted. They never move."""
-    hidden: Mask
-    """(68,) the points that cannot be seen. Their confidence is 0, and they teach nothing."""
+__all__ = ["Correction", "EditState", "EditedTrack"]
 
 
 @dataclass
@@ -73,9 +64,10 @@ class EditedTrack:
 
 
 class EditState:
-    def __init__(self, tracked: Result, faces: Person, refit: Refit = NO_REFIT) -> None:
+    def __init__(self, tracked: Result, faces: Faces, refit: Refit = NO_REFIT) -> None:
         """`faces` holds the rows of all of `tracked`'s people, end to end."""
         self.tracked, self.refit, self._faces = tracked, refit, faces
+        self._context, self._columns = Context(tracked.video, tracked.settings), columns_of([refit.faces, faces])
         self.tracks: defaultdict[int, EditedTrack] = defaultdict(EditedTrack)
         self.signature = 0
         """Changes with every edit that a refit could learn from."""
@@ -112,9 +104,17 @@ class EditState:
         """By frame, the rows of the faces that the refit followed from the correction in `frame`."""
         return {other: row for other, row in self._seeded.get(key, {}).items() if other != frame}
 
+    @property
+    def is_as_tracked(self) -> bool:
+        """Whether everyone has the very faces that were tracked."""
+        return not self.signature and not len(self.refit.faces)
+
     def result(self) -> Result:
-        if not self.signature and not len(self.refit.seeds):  # spares a copy of every face
-            people = [replace(person, name=self.tracks[person.id].name) for person in self.tracked.people]
+        if self.is_as_tracked:  # spares a copy of every face
+            people = [
+                replace(person, faces=completed(person.faces, self._context), name=self.tracks[person.id].name)
+                for person in self.tracked.people
+            ]
         else:
             people = [self.person(person) for person in self.ids]
         return replace(self.tracked, people=tuple(people))
@@ -122,32 +122,23 @@ class EditState:
     def person(self, person: int, frames: Integers | None = None) -> Person:
         """The person's faces as they stand; only those in these rising `frames`, if given."""
         track = self.tracks.get(person, EditedTrack())
-        frames = track.frames if frames is None else frames
-        rows = track.rows_at(frames)
-        is_corrected = np.array([frame in track.corrections for frame in frames.tolist()], bool)
-        present = is_corrected | (rows != NOTHING)
-        frames, rows, corrected = frames[present], rows[present], np.flatnonzero(is_corrected[present])
-        corrections = [track.corrections[frame] for frame in frames[corrected].tolist()]
-        refitted = np.array(
-            [
-                self._seeded.get(correction.key, {}).get(frame, NOTHING)
-                for correction, frame in zip(corrections, frames[corrected].tolist(), strict=True)
-            ],
-            np.int64,
-        )
-        rows[corrected[refitted != NOTHING]] = refitted[refitted != NOTHING]
-        faces = self._gather(frames, rows)
-        if corrections:
-            put_faces(faces, corrected, self._corrected(faces.take(corrected), corrections, refitted != NOTHING))
-        return replace(faces, id=person, name=track.name, portrait=track.portrait)
+        faces = self._edited(track, track.frames if frames is None else frames)
+        for measure in measures_of([faces]):
+            if self._is_stored(measure, track):
+                continue
+            if frames is not None and isinstance(measure, PointMeasure) and measure.whole_person:
+                faces = faces.adding(measure.columns, partial(self._part_of_whole, person, faces.frames))
+            else:
+                faces = with_measures(faces, [measure], self._context)
+        return Person(person, faces, track.name, track.portrait)
 
-    def uncorrected(self, person: int, frames: Integers) -> Person:
+    def uncorrected(self, person: int, frames: Integers) -> Faces:
         """The faces that lie under the corrections, one for each of these frames; blank where there is none."""
         return self._gather(frames, self.tracks[person].rows_at(frames))
 
     def points_at(self, person: int, frames: Integers) -> Floats:
         """(n, 68, 2) for these rising frames, NaN where the person has none."""
-        faces, points = self.person(person, frames), blank_faces(frames).points
+        faces, points = self.person(person, frames), CORE["points"].blank(len(frames))
         points[np.searchsorted(frames, faces.frames)] = faces.points
         return points
 
@@ -162,13 +153,14 @@ class EditState:
         return boxes
 
     def confidence(self, person: int) -> Floats:
-        """For each of the track's frames: 1 where corrected, and NaN where there is only a box. This is cheap."""
+        """For each of the track's frames; NaN where there is only a box. This is cheap."""
         track = self.tracks[person]
         frames = track.frames
         confidence = np.ones(len(frames), np.float32)
         for chosen, table, rows in self._sources(track.rows_at(frames)):
             confidence[chosen] = np.where(np.isnan(table.points[rows, 0, 0]), np.nan, table.confidence[rows])
-        confidence[np.searchsorted(frames, list(track.corrections))] = 1
+        corrected = np.array(sorted(track.corrections), np.int64)
+        confidence[np.searchsorted(frames, corrected)] = self._edited(track, corrected).confidence
         return confidence
 
     def best_frame(self, person: int) -> int:
@@ -179,14 +171,47 @@ class EditState:
             return int(track.frames[0])
         return int(track.found[tracked][self._faces.confidence[track.rows[tracked]].argmax()])
 
-    def _gather(self, frames: Integers, rows: Integers) -> Person:
-        faces = blank_faces(frames)
-        for chosen, table, table_rows in self._sources(rows):
-            for start in range(0, len(chosen), _BLOCK):
-                put_faces(faces, chosen[start : start + _BLOCK], table.take(table_rows[start : start + _BLOCK]))
-        return faces
+    def _edited(self, track: EditedTrack, frames: Integers) -> Faces:
+        """The stored columns of the track's faces in these frames, with the corrections laid over them."""
+        is_corrected = np.array([frame in track.corrections for frame in frames.tolist()], bool)
+        rows = track.rows_at(frames)
+        present = is_corrected | (rows != NOTHING)
+        frames, rows, places = frames[present], rows[present], np.flatnonzero(is_corrected[present])
+        if not len(places):
+            return self._gather(frames, rows)
+        return self._gather(frames, rows, (places, self._corrected(track, frames[places]), np.arange(len(places))))
 
-    def _sources(self, rows: Integers) -> Iterator[tuple[Integers, Person, Integers]]:
+    def _corrected(self, track: EditedTrack, frames: Integers) -> Faces:
+        """What was measured in the pixels of a face holds for its correction only if a refit measured it there."""
+        corrections = {frame: track.corrections[frame] for frame in frames.tolist()}
+        refitted = np.array([self._seeded.get(one.key, {}).get(frame, NOTHING) for frame, one in corrections.items()])
+        under = self._gather(frames, np.where(refitted != NOTHING, refitted, track.rows_at(frames)))
+        sizes = self.tracked.video.sizes[self._context.rows(under)]
+        core = corrected_columns(under, list(corrections.values()), refitted != NOTHING, sizes)
+        faces = self._gather(frames, refitted).changed(**{name: core[name].astype(CORE[name].type) for name in core})
+        of_points = [one for one in measures_of([faces]) if isinstance(one, PointMeasure) and not one.whole_person]
+        return with_measures(faces, of_points, self._context)
+
+    def _is_stored(self, measure: Measure, track: EditedTrack) -> bool:
+        """Whether the tables have values that hold for this person, as far as they go."""
+        tables = [self._faces, self.refit.faces] if len(self.refit.faces) else [self._faces]
+        if not isinstance(measure, PointMeasure):
+            return any(map(measure.is_in, tables))
+        if measure.whole_person:
+            return self.is_as_tracked and measure.is_in(self._faces)
+        # An older version's values stand only where none of today's would come between them.
+        alone = len(tables) == 1 and not track.corrections
+        return measure.is_in(self._faces) if alone else all(map(measure.is_current_in, tables))
+
+    def _part_of_whole(self, person: int, frames: Integers, column: Column) -> Values:
+        whole = self.person(person).faces
+        return whole[column.name][np.searchsorted(whole.frames, frames)]
+
+    def _gather(self, frames: Integers, rows: Integers, *over: tuple[Integers, Faces, Integers]) -> Faces:
+        faces = gather(len(frames), self._columns.values(), [*self._sources(rows), *over])
+        return faces.changed(frames=np.asarray(frames, np.int64))
+
+    def _sources(self, rows: Integers) -> Iterator[tuple[Integers, Faces, Integers]]:
         """For the tracked faces and the refit's: which of `rows` it has, the table, and their rows in it."""
         count = len(self._refitted)
         in_refit = np.where(rows >= count, rows - count, NOTHING)
@@ -197,19 +222,3 @@ class EditState:
             (self.refit.faces, in_refit, in_refit != NOTHING),
         ):
             yield np.flatnonzero(chosen), table, table_rows[chosen]
-
-    def _corrected(self, faces: Person, corrections: list[Correction], refitted: Mask) -> Person:
-        _, given, pinned, hidden = map(np.array, zip(*corrections, strict=True))
-        points = np.where((refitted[:, None] & ~pinned)[..., None], faces.points, given)
-        seen = np.where(pinned, 1, np.nan_to_num(faces.point_confidence, nan=_UNSEEN_CONFIDENCE))
-        video = self.tracked.video
-        at = faces.frames - video.first_frame
-        return replace(
-            faces,
-            points=points,
-            point_confidence=np.where(hidden, 0, seen),
-            confidence=np.maximum(faces.confidence, seen.mean(1)),
-            pose=head_pose(points, video.sizes[at], video.pixel_aspects[at]),
-            boxes=bounding_box(points),
-            steps=np.full(len(points), Step.CORRECTED),
-        )

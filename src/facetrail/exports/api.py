@@ -32,4 +32,4 @@ def export(
 def to_dataframe(result: Result | str | PathLike[str], **options: Any) -> "pandas.DataFrame":
     """The rows and columns of the CSV, unrounded. It needs pandas, and takes the options of `export` for a CSV."""
     job = ExportJob.open(result, ExportOptions("csv", **options), no_progress)
-    return build_dataframe(job.result, job.extras())
+    return build_dataframe(*job.table())

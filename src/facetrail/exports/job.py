@@ -26,6 +26,7 @@ from facetrail.formats.mot import MOT_BEGINNING, write_mot
 from facetrail.formats.npz import NPZ_BEGINNING, write_npz
 from facetrail.formats.openface import Extras, check_csv_replaceable, write_csv
 from facetrail.formats.pts import pts_files
+from facetrail.measures.irises import IRISES
 from facetrail.result import Person, Result
 from facetrail.settings import Progress
 from facetrail.store import load_result
@@ -53,7 +54,7 @@ class ExportJob:
         if isinstance(source, Result):
             result, name = source, source.video.path.name if source.video.file_names else source.video.path.stem
         else:
-            result, name = load_result(source), Path(source).stem
+            result, name = load_result(source, lazy=True), Path(source).stem
         if options.person is not None:
             result = replace(result, people=(result.person(options.person),))
         return cls(result, name, options, progress)
@@ -74,13 +75,14 @@ class ExportJob:
                 written.append(frames)
         return [stage.final(path) for path in written]
 
-    def extras(self) -> Extras:
-        irises = None
-        if self.options.irises:
-            from facetrail.exports.irises import find_irises
+    def table(self) -> tuple[Result, Extras]:
+        """What the CSV is made from."""
+        result, options = self.result, self.options
+        if options.irises:
+            from facetrail.measuring import measured
 
-            irises = find_irises(self.result, self._video, self.options.models, self.progress)
-        return Extras(self.options.point_confidence, self.options.points_3d, irises)
+            result = measured(result, [IRISES], self._video, options.models, self.progress)
+        return result, Extras(options.point_confidence, options.points_3d, options.irises)
 
     @cached_property
     def _video(self) -> "Video":
@@ -97,7 +99,8 @@ class ExportJob:
         match options.format:
             case "csv":
                 check_csv_replaceable(stage.final(path := stage.file(name + CSV_ENDING)))
-                write_csv(result, path, self.extras())
+                result, extras = self.table()
+                write_csv(result, path, extras)
             case "pts":
                 self._write_frame_files(path := stage.folder(f"{name}/{PTS_FOLDER}"), ".pts", pts_files)
             case "ljson":

@@ -7,9 +7,10 @@ from typing import TextIO
 
 import numpy as np
 
+from facetrail.confidence import in_picture
 from facetrail.formats.cells import filled
 from facetrail.formats.folders import FrameImages
-from facetrail.formats.rows import hidden_points, row_blocks
+from facetrail.formats.rows import row_blocks
 from facetrail.formats.skeleton import EDGES, POINT_NAMES
 from facetrail.result import Result
 from facetrail.runtime.files import whole_file
@@ -50,8 +51,8 @@ def _write_list(file: TextIO, key: str, items: Iterable[str]) -> None:
 def _annotations(result: Result) -> Iterator[str]:
     count = 0
     for rows in row_blocks(result):
-        sizes = result.video.sizes[rows.frames - result.video.first_frame, None]
-        in_view = ((rows.points >= -0.5) & (rows.points <= sizes - 0.5)).all(2) & ~hidden_points(rows.point_confidence)
+        sizes = result.video.sizes[rows.frames - result.video.first_frame]
+        in_view = in_picture(rows.points, sizes) & ~rows.hidden
         visibility = (1 + in_view) * rows.has_points[:, None]
         keypoints = np.dstack([np.nan_to_num(rows.points), visibility]).reshape(len(visibility), -1)
         faces = filled(_ANNOTATION, np.column_stack([rows.confidence, rows.boxes, keypoints])[rows.has_face])

@@ -8,7 +8,6 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from facetrail.formats.cells import filled
-from facetrail.formats.rows import hidden_points
 from facetrail.formats.skeleton import EDGES, POINT_NAMES
 from facetrail.networks.weights import load_weights
 from facetrail.result import Person, Result
@@ -79,7 +78,7 @@ def _skeletons(person: Person, frame_count: int) -> Iterator[bytes]:
     steps = np.diff(person.frames[rows], append=frame_count)
     for start in range(0, len(rows), _BATCH):
         faces = person.take(rows[batch := slice(start, start + _BATCH)])
-        skeletons = filled(_SKELETON, np.dstack([hidden_points(faces.point_confidence), faces.points]))
+        skeletons = filled(_SKELETON, np.dstack([faces.hidden, faces.points]))
         for frame, step, skeleton in zip(faces.frames.tolist(), steps[batch].tolist(), skeletons, strict=True):
             yield skeleton.replace(b"#", b"%d" % frame)
             if step > 1:  # or CVAT would interpolate across the gap

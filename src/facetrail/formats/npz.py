@@ -14,11 +14,12 @@ import numpy as np
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import NO_POINTS, Annotations, checked_annotations
 from facetrail.formats.limits import LARGEST_ARRAYS, check_count
-from facetrail.formats.rows import MEASURE_SHAPES
 from facetrail.formats.text import reading
+from facetrail.measures import exported_columns
 from facetrail.result import Result
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.files import whole_file
+from facetrail.table import CORE
 
 NPZ_BEGINNING = re.compile(rb"PK.{28}ids\.npy", re.DOTALL)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, SyntaxError, TokenError, TypeError)
@@ -31,10 +32,10 @@ def write_npz(result: Result, path: Path) -> None:
     people, video = result.people, result.video
     with whole_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         _write_joined(archive, "ids", [np.full(len(person.frames), person.id) for person in people], "<i8")
-        for name in ("frames", "steps"):
-            _write_joined(archive, name, [getattr(person, name) for person in people], "<i8")
-        for name, shape in MEASURE_SHAPES.items():
-            _write_joined(archive, name, [getattr(person, name) for person in people], "<f4", shape)
+        tables = [person.faces for person in people]
+        for column in (*CORE.values(), *exported_columns(tables)):
+            dtype = "<f4" if np.dtype(column.type).kind == "f" else "<i8"
+            _write_joined(archive, column.name, [faces.get(column) for faces in tables], dtype, column.shape)
         _write_joined(archive, "video_frames", [np.array(video.frames)], "<i8")
         _write_joined(archive, "video_timestamps", [video.timestamps], "<f8")
         _write_joined(archive, "video_sizes", [video.sizes], "<i8", (2,))

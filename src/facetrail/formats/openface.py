@@ -1,7 +1,6 @@
 """Writing OpenFace 2's CSV: frames from 1, pixels from 0, all x and then all y. `tables` reads it."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,10 +11,13 @@ from facetrail.errors import FormatError
 from facetrail.formats.cells import decimal_cells, text_cell
 from facetrail.formats.rows import NOBODY, Rows, row_blocks
 from facetrail.geometry.markup import POINT_COUNT
+from facetrail.measures import exported_columns
+from facetrail.measures.pose import POSE
 from facetrail.result import Result, VideoInfo
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.files import whole_file
 from facetrail.store.outputs import RESULT_ENDING, check_is_ours
+from facetrail.table import Column
 
 if TYPE_CHECKING:
     import pandas
@@ -28,8 +30,8 @@ def _numbered(*prefixes: str) -> list[str]:
 POINT_COLUMNS = _numbered("x", "y")
 BOX_COLUMNS = ["box_x", "box_y", "box_w", "box_h"]
 _FIRST_COLUMNS = ["frame", "face_id", "timestamp", "confidence", "success"]
-_POSE_COLUMNS = ["pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz"]
-_IRIS_COLUMNS = ["iris_right_x", "iris_right_y", "iris_left_x", "iris_left_y"]
+_POSE_COLUMNS = list(POSE.columns[0].headers)
+_SIZE_COLUMNS = ["frame_width", "frame_height"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +40,8 @@ class Extras:
 
     point_confidence: bool = False
     points_3d: bool = False
-    irises: Mapping[int, Floats] | None = None
-    """For each person's id, (n, 2, 2) centres, the right eye first."""
+    irises: bool = False
+    """Their columns are also there if the result has them."""
 
 
 _NO_EXTRAS = Extras()
@@ -57,10 +59,12 @@ def write_csv(result: Result, path: Path, extras: Extras = _NO_EXTRAS) -> None:
     video = result.video
     named = any(person.name for person in result.people)
     names = {person.id: f",{text_cell(person.name)}".encode() for person in result.people} if named else {}
-    header = _FIRST_COLUMNS + _measure_columns(extras) + ["name"] * named + ["file_name"] * bool(video.file_names)
+    measured, resized = _measured(result, extras), _changes_size(video)
+    header = _FIRST_COLUMNS + _value_columns(extras, measured) + _SIZE_COLUMNS * resized
+    header += ["name"] * named + ["file_name"] * bool(video.file_names)
     with whole_file(path) as draft, draft.open("wb") as file:
         file.write(",".join(header).encode() + b"\n")
-        for rows in row_blocks(result, extras.irises):
+        for rows in row_blocks(result):
             tracked, ids = rows.frames - video.first_frame, rows.ids.tolist()
             columns = [
                 [b"%d," % frame for frame in (rows.frames + 1).tolist()],
@@ -68,8 +72,10 @@ def write_csv(result: Result, path: Path, extras: Extras = _NO_EXTRAS) -> None:
                 [b",%.3f" % seconds for seconds in video.timestamps[tracked].tolist()],
                 decimal_cells(rows.confidence[:, None]),
                 [b",1" if success else b",0" for success in rows.has_points.tolist()],
-                decimal_cells(_measures(rows, video, extras)),
+                decimal_cells(_values(rows, video, extras, measured)),
             ]
+            if resized:
+                columns.append([b",%d,%d" % (width, height) for width, height in video.sizes[tracked].tolist()])
             if named:
                 columns.append([names.get(face_id, b",") for face_id in ids])
             if video.file_names:
@@ -83,14 +89,16 @@ def build_dataframe(result: Result, extras: Extras) -> "pandas.DataFrame":
         import pandas
     except ImportError as error:
         raise FormatError("a DataFrame needs pandas: pip install pandas") from error
-    video, blocks = result.video, []
-    for rows in row_blocks(result, extras.irises):
+    video, measured, blocks = result.video, _measured(result, extras), []
+    for rows in row_blocks(result):
         face_ids = pandas.arrays.IntegerArray(rows.ids, ~rows.has_face)
         timestamps = video.timestamps[rows.frames - video.first_frame]
         first = (rows.frames + 1, face_ids, timestamps, rows.confidence, rows.has_points.astype(np.int64))
-        measures = pandas.DataFrame(_measures(rows, video, extras), columns=_measure_columns(extras))
-        blocks.append(pandas.DataFrame(dict(zip(_FIRST_COLUMNS, first, strict=True))).join(measures))
+        values = pandas.DataFrame(_values(rows, video, extras, measured), columns=_value_columns(extras, measured))
+        blocks.append(pandas.DataFrame(dict(zip(_FIRST_COLUMNS, first, strict=True))).join(values))
     table = pandas.concat(blocks, ignore_index=True)
+    if _changes_size(video):
+        table[_SIZE_COLUMNS] = video.sizes[table["frame"].to_numpy() - 1 - video.first_frame].astype(np.int64)
     if names := {person.id: person.name for person in result.people if person.name}:
         table["name"] = table["face_id"].map(names)
     if video.file_names:
@@ -98,27 +106,36 @@ def build_dataframe(result: Result, extras: Extras) -> "pandas.DataFrame":
     return table
 
 
-def _measure_columns(extras: Extras) -> list[str]:
+def _changes_size(video: VideoInfo) -> bool:
+    return bool((video.sizes != video.sizes[:1]).any())
+
+
+def _measured(result: Result, extras: Extras) -> list[Column]:
+    """The measures' columns that follow the box. OpenFace has the pose before the points."""
+    columns = exported_columns([person.faces for person in result.people], ["irises"] * extras.irises)
+    return [column for column in columns if column.name != "pose"]
+
+
+def _value_columns(extras: Extras, measured: list[Column]) -> list[str]:
     return (
         _POSE_COLUMNS
         + POINT_COLUMNS
         + BOX_COLUMNS
         + _numbered("confidence") * extras.point_confidence
         + _numbered("X", "Y", "Z") * extras.points_3d
-        + _IRIS_COLUMNS * (extras.irises is not None)
+        + [header for column in measured for header in column.headers]
     )
 
 
-def _measures(rows: Rows, video: VideoInfo, extras: Extras) -> Floats:
-    """The values under `_measure_columns`."""
+def _values(rows: Rows, video: VideoInfo, extras: Extras, measured: list[Column]) -> Floats:
+    """The values under `_value_columns`."""
     parts = [rows.pose, rows.points[..., 0], rows.points[..., 1], rows.boxes]
     if extras.point_confidence:
         parts.append(rows.point_confidence)
     if extras.points_3d:
         parts.extend(_points_3d(rows, video).transpose(2, 0, 1))
-    if extras.irises is not None:
-        parts.append(rows.irises.reshape(-1, 4))
-    return np.concatenate(parts, 1)
+    parts += [rows.get(column).reshape(len(rows), -1) for column in measured]
+    return np.concatenate(parts, 1, dtype=np.float32)
 
 
 def _points_3d(rows: Rows, video: VideoInfo) -> Floats:

@@ -49,18 +49,19 @@ OPENINGS = [
 
 def eye_span(points: Floats) -> Floats:
     """Distance between the outer eye corners of (..., 68, 2) points."""
-    return _gap(points, [36], [45])
+    return gap(points, [36], [45])
 
 
 def eye_opening(points: Floats) -> Floats:
     """Mean gap between the eyelids, as a share of the eye span."""
-    return _gap(points, UPPER_LIDS, LOWER_LIDS) / eye_span(points)
+    return gap(points, UPPER_LIDS, LOWER_LIDS) / eye_span(points)
 
 
 def mouth_opening(points: Floats) -> Floats:
     """Mean gap between the inner lips, as a share of the eye span."""
-    return _gap(points, UPPER_INNER_LIP, LOWER_INNER_LIP) / eye_span(points)
+    return gap(points, UPPER_INNER_LIP, LOWER_INNER_LIP) / eye_span(points)
 
 
-def _gap(points: Floats, these: list[int], those: list[int]) -> Floats:
+def gap(points: Floats, these: list[int], those: list[int]) -> Floats:
+    """Mean distance from each of `these` points to its partner among `those`."""
     return np.asarray(np.linalg.norm(points[..., these, :] - points[..., those, :], axis=-1).mean(-1))

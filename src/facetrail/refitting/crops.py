@@ -6,12 +6,12 @@ import numpy as np
 
 from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.geometry.plane import as_complex
+from facetrail.measures.pixels import visit_faces
 from facetrail.refitting.draft import Draft
 from facetrail.result import Step
 from facetrail.settings import Progress
 from facetrail.tracking.flow import Motion
 from facetrail.tracking.observations import Face, FaceStore, Track
-from facetrail.video.ahead import read_ahead
 from facetrail.video.source import FrameReader
 
 _TRACKED_MOTION_ERROR = 0.2  # crop pixels
@@ -23,21 +23,20 @@ def cut_crops(drafts: dict[int, Draft], reader: FrameReader, store: FaceStore, p
 
     Tracked points have followed the optical flow already, so their motion is stored in place of measuring it again.
     """
-    wanted = sorted({frame for draft in drafts.values() for frame in draft.guesses})
+    people, wanted = list(drafts), [np.fromiter(draft.guesses, np.int64) for draft in drafts.values()]
     tracks: dict[int, Track] = {person: {} for person in drafts}
     latest: dict[int, Face] = {}
-    with closing(read_ahead(map(reader.frame, wanted))) as frames:
-        for done, frame in enumerate(frames):
-            progress("Reading the video", done, len(wanted))
-            for person, track in tracks.items():
-                if guess := drafts[person].guesses.pop(frame.index, None):
-                    window, before = face_window(guess.points), track.get(frame.index - 1)
-                    face = Face(window, frame.grey(window, CROP_SIZE), guess.points, guess.errors)
-                    if before is None or before.step in _NOT_SMOOTHED or guess.step in _NOT_SMOOTHED:
-                        track[frame.index] = store.add(face, guess.step)
-                    else:
-                        track[frame.index] = store.add(face, guess.step, before.slot, _motion(latest[person], face))
-                    latest[person] = face
+    with closing(visit_faces(wanted, reader, "Reading the video", progress)) as visits:
+        for frame, number, _ in visits:
+            person = people[number]
+            track, guess = tracks[person], drafts[person].guesses.pop(frame.index)
+            window, before = face_window(guess.points), track.get(frame.index - 1)
+            face = Face(window, frame.grey(window, CROP_SIZE), guess.points, guess.errors)
+            if before is None or before.step in _NOT_SMOOTHED or guess.step in _NOT_SMOOTHED:
+                track[frame.index] = store.add(face, guess.step)
+            else:
+                track[frame.index] = store.add(face, guess.step, before.slot, _motion(latest[person], face))
+            latest[person] = face
     return tracks
 
 

@@ -5,17 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facetrail.confidence import PINNED_ERROR
 from facetrail.edits.state import Correction, EditState
 from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.refitting.lessons import SLIP, attitudes, taught
 from facetrail.result import Step
 from facetrail.runtime.arrays import Floats, Mask
-from facetrail.tracking.observations import confidence_of
 from facetrail.video.frame import grid_to_view
 
-PINNED_ERROR = 0.1  # crop pixels
-_ERRORS = np.geomspace(8, 0.3, 200)
-_UNSEEN_ERROR = 2.5
+_UNSEEN_ERROR, _HIDDEN_ERROR = 2.5, 8.0  # crop pixels, of a point that no fit has placed, and of one that none can see
 _GUESS_WEIGHT = 0.05
 
 
@@ -49,7 +47,9 @@ def draft_of(state: EditState, person: int) -> Draft:
     }
     rows = np.flatnonzero(np.isin(faces.frames, list(corrections)))
     teachers, points = [corrections[frame] for frame in faces.frames[rows].tolist()], tracked
-    errors = np.interp(faces.point_confidence, confidence_of(_ERRORS), _ERRORS).astype(np.float32)
+    errors = np.where(
+        faces.hidden, np.fmax(faces.errors, _HIDDEN_ERROR), np.nan_to_num(faces.errors, nan=_UNSEEN_ERROR)
+    )
     if teachers:
         _, given, pinned, hidden = map(np.array, zip(*teachers, strict=True))
         follows = (np.diff(faces.frames, prepend=-2) == 1) & ~np.isin(faces.frames, video.cuts)

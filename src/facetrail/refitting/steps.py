@@ -5,8 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.edits.faces import NO_REFIT, NOTHING, Refit, join_faces
+from facetrail.confidence import face_confidence, in_picture, point_confidence
+from facetrail.edits.faces import NO_REFIT, NOTHING, Refit
 from facetrail.edits.state import EditState
+from facetrail.measures import measures_of, without_whole_person
+from facetrail.measures.kinds import Context, FrameMeasure
+from facetrail.measures.pixels import measure_tracks, measure_video
 from facetrail.refitting.crops import cut_crops
 from facetrail.refitting.draft import Draft, draft_of
 from facetrail.refitting.fitting import refit_faces
@@ -16,9 +20,10 @@ from facetrail.runtime.arrays import Integers
 from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, Settings
 from facetrail.store.footage import open_footage
+from facetrail.table import join
 from facetrail.tracking.assembly import assemble_person
 from facetrail.tracking.models import GenericModels, load_models
-from facetrail.tracking.observations import FaceStore
+from facetrail.tracking.observations import FaceStore, Track
 from facetrail.tracking.scratch import scratch_for
 
 
@@ -31,15 +36,22 @@ def make_refit(state: EditState, models: Path | None, progress: Progress) -> Ref
     generic = load_models(
         Settings(models=models, trained=Path(trained) if trained and Path(trained).exists() else None)
     )
+    measures = measures_of([person.faces for person in state.tracked.people])
+    of_frames = [measure for measure in measures if isinstance(measure, FrameMeasure)]
+    context = Context(state.tracked.video, state.tracked.settings, models)
     with one_thread_each(), scratch_for(f"refit {state.tracked.video.fingerprint}") as scratch:
-        people = _refit_people(drafts, state, FaceStore(scratch.faces), generic, progress)
+        store = FaceStore(scratch.faces)
+        refitted, tracks = _refit_people(drafts, state, store, generic, progress)
+        people = measure_tracks(refitted, tracks, store, measures, context)
+    faces = without_whole_person(join([person.faces for person in people]))
+    (faces,) = measure_video([faces], of_frames, context, open_footage(state.tracked), progress)
     replaces, seeds = np.concatenate([_origins(drafts[person.id], state, person.frames) for person in people], 1)
-    return Refit(join_faces(people), replaces, seeds, state.signature)
+    return Refit(faces.load(), replaces, seeds, state.signature)
 
 
 def _refit_people(
     drafts: dict[int, Draft], state: EditState, store: FaceStore, models: GenericModels, progress: Progress
-) -> list[Person]:
+) -> tuple[list[Person], dict[int, Track]]:
     video, raw = state.tracked.video, bool(state.tracked.settings.get("raw"))
     with open_footage(state.tracked).reader(video.timestamps, video.first_frame) as reader:
         seeds = [(person, frame) for person, draft in drafts.items() for frame in draft.corrections]
@@ -55,17 +67,27 @@ def _refit_people(
             progress("Refitting", fitted := fitted + count, total)
         progress("Smoothing", len(people), len(tracks))
         people.append(_no_surer_than_taught(assemble_person(person, track, store, video, raw), drafts[person], state))
-    return people
+    return people, tracks
 
 
 def _no_surer_than_taught(person: Person, draft: Draft, state: EditState) -> Person:
-    """A point that the user never placed is fitted more steadily now, but may be as far off as it was."""
+    """A point that the user never placed is fitted more steadily now, but may be as far off as it was.
+
+    Nor does a refit uncover anything: within the picture, a point stays as visible as tracking found it.
+    """
+    video, tracked = state.tracked.video, state.uncorrected(person.id, person.frames)
     untaught = ~np.any([one.pinned & ~one.hidden for one in draft.corrections.values()], 0)
-    if not untaught.any():
-        return person
-    tracked = state.uncorrected(person.id, person.frames).point_confidence
-    confidence = np.where(untaught, np.fmin(person.point_confidence, tracked), person.point_confidence)
-    return replace(person, point_confidence=confidence, confidence=confidence.mean(1))
+    errors = np.where(untaught, np.fmax(person.errors, tracked.errors), person.errors)
+    sizes = video.sizes[person.frames - video.first_frame]
+    inside = in_picture(person.points, sizes) & in_picture(tracked.points, sizes)
+    visibility = np.where(inside, tracked.visibility, person.visibility)
+    faces = person.faces.changed(
+        errors=errors,
+        visibility=visibility,
+        point_confidence=point_confidence(errors, visibility),
+        confidence=face_confidence(errors, visibility),
+    )
+    return replace(person, faces=faces)
 
 
 def _origins(draft: Draft, state: EditState, frames: Integers) -> Integers:

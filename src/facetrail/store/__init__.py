@@ -4,23 +4,28 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from facetrail.edits.faces import NO_REFIT, join_faces
+from facetrail.edits.faces import NO_REFIT
 from facetrail.edits.history import carry
 from facetrail.edits.state import EditState
 from facetrail.errors import InputError, OutputError
 from facetrail.result import Result
+from facetrail.store.faces import upgrade
 from facetrail.store.file import ConflictError, ResultFile
 from facetrail.store.log import Action, LogHead, get_actions, get_head, put_action, put_head
 from facetrail.store.records import Records, check_path, create_records, open_records
-from facetrail.store.soundness import check_people, check_video
+from facetrail.store.soundness import check_faces, check_people, check_video
 from facetrail.store.tracking import Summary, get_summary, get_video, put_refit, put_tracking, tracking_digest
+from facetrail.table import join
 
 __all__ = ["ConflictError", "ResultFile", "Summary", "check_replaceable", "load_result", "read_summary", "save_result"]
 
 
-def load_result(path: str | PathLike[str], video: str | PathLike[str] | None = None) -> Result:
-    """The current state of a result, with every edit applied. `video` says where its video has moved to."""
-    return ResultFile(path, video).read().state.result()
+def load_result(path: str | PathLike[str], video: str | PathLike[str] | None = None, *, lazy: bool = False) -> Result:
+    """The current state of a result, with every edit applied. `video` says where its video has moved to.
+
+    If `lazy`, each column is read when it is first used, so the file must stay where it is.
+    """
+    return ResultFile(path, video, lazy=lazy).read().state.result()
 
 
 def read_summary(path: str | PathLike[str]) -> Summary:
@@ -33,6 +38,8 @@ def save_result(result: Result, path: str | PathLike[str]) -> Result:
     """Store a tracking, and return it as stored: with the edits that the file already held carried over to it."""
     try:
         check_video(result.video)
+        for person in result.people:
+            check_faces(person.faces)
         check_people(result.people, result.video.frames)
     except ValueError as error:
         raise InputError(f"{path}: this result cannot be stored: {error}") from error
@@ -47,11 +54,14 @@ def save_result(result: Result, path: str | PathLike[str]) -> Result:
     with open_records(path, write=True) as records:
         head = _replaceable_head(records, result.video.fingerprint)
         actions = get_actions(records, head, get_video(records, result.video.path).frames)
+        head = replace(head, columns=head.columns + 1)
+        upgrade(records)
         put_tracking(records, result)
         if head.tracking != digest:
             put_refit(records, NO_REFIT)
             _carry_edits(records, actions, result)
-            put_head(records, replace(head, tracking=digest, revision=head.revision + 1, refits=head.refits + 1))
+            head = replace(head, tracking=digest, revision=head.revision + 1, refits=head.refits + 1)
+        put_head(records, head)
     return load_result(path, result.video.path) if head.actions else result
 
 
@@ -76,6 +86,6 @@ def _replaceable_head(records: Records, fingerprint: str) -> LogHead:
 
 def _carry_edits(records: Records, actions: list[Action], result: Result) -> None:
     if actions:
-        state = EditState(result, join_faces(result.people))
+        state = EditState(result, join([person.faces for person in result.people]))
         for number, action in enumerate(actions):
             put_action(records, number, tuple(carry(action, state)))

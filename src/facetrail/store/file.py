@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -14,11 +14,14 @@ from facetrail.edits.history import enter
 from facetrail.edits.kinds import Edit
 from facetrail.edits.state import EditState
 from facetrail.errors import FacetrailError, InputError
-from facetrail.result import Person, Result
+from facetrail.networks.manifest import release
+from facetrail.result import Result
+from facetrail.store.faces import REFITTED, TRACKED, put_faces, upgrade
 from facetrail.store.log import Action, LogHead, get_actions, get_head, put_action, put_head
-from facetrail.store.records import Records, open_records
+from facetrail.store.records import FORMAT_VERSION, Records, open_records
 from facetrail.store.tracking import get_refit, get_summary, get_tracking, put_refit, put_source
 from facetrail.store.whereabouts import find_video
+from facetrail.table import CORE, Faces
 
 
 class ConflictError(FacetrailError):
@@ -31,7 +34,7 @@ class Snapshot:
 
     head: LogHead
     tracked: Result
-    faces: Person
+    faces: Faces
     refit: Refit
     actions: Sequence[Action]
 
@@ -51,10 +54,13 @@ class ResultFile:
     """Every method is one transaction, on disk when it returns, and may be called from any thread.
 
     Given a `revision`, a change is refused with `ConflictError` unless the file is still at that revision.
+    If `lazy`, each column of the tracked faces is read when it is first used.
     """
 
-    def __init__(self, path: str | PathLike[str], video: str | PathLike[str] | None = None) -> None:
-        self.path = Path(path)
+    def __init__(
+        self, path: str | PathLike[str], video: str | PathLike[str] | None = None, *, lazy: bool = False
+    ) -> None:
+        self.path, self._lazy = Path(path), lazy
         self._video = None if video is None else Path(video).absolute()
         self._known: Snapshot | None = None
         self._lock = threading.Lock()
@@ -94,10 +100,23 @@ class ResultFile:
             if old.head.tracking != made_from.head.tracking:
                 raise ConflictError(f"{self.path}: the video was tracked again during the refit; refit once more")
             put_refit(records, refit)
+            records.put("refit/release", release())
             new = replace(old, head=replace(old.head, refits=old.head.refits + 1), refit=refit)
             put_head(records, new.head)
         self._known = new
         return new
+
+    def store_measures(self, people: Sequence[Faces], refitted: Faces, made_from: Snapshot) -> Snapshot:
+        """Take the measures' columns from each tracked person's table, and from the refit's."""
+        names = {name for faces in (*people, refitted) for name in faces.load().columns} - set(CORE)
+        with self._transaction() as (records, old):
+            if (old.head.tracking, old.head.refits) != (made_from.head.tracking, made_from.head.refits):
+                raise ConflictError(f"{self.path}: was tracked or refitted again meanwhile; measure once more")
+            put_faces(records, TRACKED, people, only=names)
+            put_faces(records, REFITTED, [refitted], only=names)
+            records.put("tracked/measures_release", release())
+            put_head(records, replace(old.head, columns=old.head.columns + 1))
+        return self.read()
 
     def remember_video(self) -> None:
         """Store the place at which the video now is. A result that knows it already need not be writable."""
@@ -105,8 +124,7 @@ class ResultFile:
             if snapshot.tracked.video.path == get_summary(records).video_paths[0]:
                 return
         with self._transaction() as (records, snapshot):
-            video = snapshot.tracked.video
-            put_source(records, video.path, video.fingerprint, snapshot.tracked.settings)
+            put_source(records, snapshot.tracked)
 
     def _step(self, direction: int, revision: int | None) -> Snapshot:
         with self._transaction(revision) as (records, old):
@@ -122,13 +140,17 @@ class ResultFile:
             self._known = snapshot = self._current(records)
             if revision not in (None, snapshot.head.revision):
                 raise ConflictError("the result was changed in another tab or by another program")
+            if write and records.version < FORMAT_VERSION:
+                snapshot.faces.load()  # a lazy read would wait for the lock that so much writing takes
+                upgrade(records)
             yield records, snapshot
 
     def _current(self, records: Records) -> Snapshot:
         """Read only what has changed."""
         head, known = get_head(records), self._known
-        if known is None or known.head.tracking != head.tracking:
-            tracked, faces = get_tracking(records, self._video or find_video(get_summary(records)))
+        if known is None or not _same_columns(known.head, head):
+            later = partial(_reopened, self.path.absolute(), head) if self._lazy else None
+            tracked, faces = get_tracking(records, self._video or find_video(get_summary(records)), later)
             return Snapshot(
                 head, tracked, faces, get_refit(records, tracked), get_actions(records, head, tracked.video.frames)
             )
@@ -136,6 +158,18 @@ class ResultFile:
             return known
         refit = known.refit if known.head.refits == head.refits else get_refit(records, known.tracked)
         return replace(known, head=head, refit=refit, actions=get_actions(records, head, known.tracked.video.frames))
+
+
+def _same_columns(this: LogHead, that: LogHead) -> bool:
+    return (this.tracking, this.columns) == (that.tracking, that.columns)
+
+
+@contextmanager
+def _reopened(path: Path, head: LogHead) -> Iterator[Records]:
+    with open_records(path) as records:
+        if not _same_columns(get_head(records), head):
+            raise ConflictError(f"{path}: was tracked or measured again while it was being read; try once more")
+        yield records
 
 
 def _moved(records: Records, head: LogHead, direction: int) -> LogHead:

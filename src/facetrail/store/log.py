@@ -27,6 +27,8 @@ class LogHead:
     done: int = 0
     """The actions after this many are undone."""
     last_key: int = 0
+    columns: int = 0
+    """Rises whenever columns of the tracked faces are written again."""
 
 
 def get_head(records: Records) -> LogHead:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from facetrail.errors import InputError, OutputError, ResultError
 from facetrail.runtime.files import whole_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"FTRL")
 _SCHEMA = "CREATE TABLE records (name TEXT, part INTEGER, data BLOB, checksum INTEGER, PRIMARY KEY (name, part))"
 _PART_BYTES = 1 << 20
@@ -41,8 +41,12 @@ _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLIT
 class Records:
     """The records of a file, within one transaction."""
 
-    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
-        self._connection, self.path = connection, path
+    def __init__(self, connection: sqlite3.Connection, path: Path, version: int = FORMAT_VERSION) -> None:
+        self._connection, self.path, self.version = connection, path, version
+
+    def mark_current(self) -> None:
+        self._connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        self.version = FORMAT_VERSION
 
     @contextmanager
     def decoding(self, what: str) -> Iterator[None]:
@@ -75,6 +79,7 @@ class Records:
 
     def put_array(self, name: str, pieces: Iterable[NDArray[Any]], like: NDArray[Any]) -> None:
         """Store the pieces end to end, with the type and row shape of `like`, without joining them in memory."""
+        self._connection.execute("DELETE FROM records WHERE name = ?", (name,))
         stored_type, parts, rows = like.dtype.newbyteorder("<"), 0, 0
         for piece in pieces:
             data = np.ascontiguousarray(piece, stored_type).reshape(-1).view(np.uint8)
@@ -125,7 +130,7 @@ def open_records(path: Path, write: bool = False) -> Iterator[Records]:
             if write and not all(os.access(place, os.W_OK) for place in (path, path.resolve().parent)):
                 raise OutputError(f"{path}: cannot be written: the file or its folder is write-protected")
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield Records(connection, path)
+            yield Records(connection, path, _check_format(connection, path))  # again, now that no one can upgrade it
             connection.execute("COMMIT")
 
 
@@ -159,15 +164,17 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     return sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
 
 
-def _check_format(connection: sqlite3.Connection, path: Path) -> None:
+def _check_format(connection: sqlite3.Connection, path: Path) -> int:
+    """Returns the format's version."""
     if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
         raise damaged(path, "it lacks facetrail's mark")
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version > FORMAT_VERSION:
         raise ResultError(f"{path}: was written by a newer version of facetrail (format {version}); upgrade to open it")
     schema = connection.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL").fetchall()
-    if version != FORMAT_VERSION or schema != [(_SCHEMA,)]:
+    if version < 1 or schema != [(_SCHEMA,)]:
         raise damaged(path, "its tables are not those of a result")
+    return int(version)
 
 
 @contextmanager

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facetrail.edits.faces import NO_FACES, NOTHING, Refit
+from facetrail.edits.faces import NOTHING, Refit
 from facetrail.edits.kinds import EVERY_FRAME
-from facetrail.result import ROW_ARRAYS, Person, Result, Step, VideoInfo
+from facetrail.result import Person, Result, Step, VideoInfo
+from facetrail.table import Column, Faces, Values
 
 
 def require(holds: object, otherwise: str) -> None:
@@ -29,12 +30,12 @@ def check_people(people: Sequence[Person], frames: range) -> None:
     require(are_counts(ids) and len(set(ids)) == len(ids), "the people need whole numbers as ids, each their own")
     for person in people:
         require(isinstance(person.name, str), "a name is not text")
-        _check_faces(person, frames)
+        require(_lie_in(person.frames, frames), "a face is outside the tracked frames")
         require((np.diff(person.frames) > 0).all(), f"the frames of person {person.id} do not rise")
 
 
 def check_refit(refit: Refit, tracked: Result) -> None:
-    _check_faces(refit.faces, tracked.video.frames)
+    require(_lie_in(refit.faces.frames, tracked.video.frames), "a face is outside the tracked frames")
     tracked_faces = sum(len(person.frames) for person in tracked.people)
     for origins, stop in ((refit.replaces, tracked_faces), (refit.seeds, EVERY_FRAME.stop)):
         require(
@@ -56,13 +57,16 @@ def check_video(video: VideoInfo) -> None:
     )
 
 
-def _check_faces(faces: Person, frames: range) -> None:
-    for name in ROW_ARRAYS:
-        shape = (len(faces.frames), *getattr(NO_FACES, name).shape[1:])
-        kinds = "iu" if name in ("frames", "steps") else "fiu"
-        require(_is_table(getattr(faces, name), shape, kinds), f"the array {name} has the wrong shape or type")
-    require(_lie_in(faces.frames, frames), "a face is outside the tracked frames")
-    require(_lie_in(faces.steps, range(min(Step), max(Step) + 1)), "a face comes from an unknown step")
+def check_faces(faces: Faces) -> None:
+    for name, column in faces.columns.items():
+        check_column(column, faces[name], len(faces))
+
+
+def check_column(column: Column, values: Values, count: int) -> None:
+    kinds = "fiu" if np.dtype(column.type).kind == "f" else "iu"
+    require(_is_table(values, (count, *column.shape), kinds), f"the array {column.name} has the wrong shape or type")
+    if column.name == "steps":
+        require(_lie_in(values, range(min(Step), max(Step) + 1)), "a face comes from an unknown step")
 
 
 def _is_table(array: NDArray[Any], shape: tuple[int, ...], kinds: str) -> bool:

@@ -2,17 +2,18 @@
 
 import os
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from facetrail.edits.faces import NO_FACES, Refit
-from facetrail.result import ROW_ARRAYS, Person, Result, VideoInfo
+from facetrail.edits.faces import Refit
+from facetrail.result import Person, Result, VideoInfo
+from facetrail.store.faces import REFITTED, TRACKED, Reopen, get_faces, put_faces
 from facetrail.store.records import Records
 from facetrail.store.soundness import are_counts, check_people, check_refit, check_video, require
+from facetrail.table import Faces
 
 _VIDEO_ARRAYS = ("timestamps", "sizes", "pixel_aspects")
 _VIDEO_LISTS = ("cuts", "file_names")
@@ -27,24 +28,25 @@ class Summary:
     """As JSON holds them: paths are strings and tuples are lists."""
     video_paths: tuple[Path, ...]
     """Where the video may be: where it was, then where it is if it moved with the result."""
+    release: dict[str, str]
+    """As `Result.release`."""
 
 
 def get_summary(records: Records) -> Summary:
     with records.decoding("the video"):
         source = records.get("source")
         beside = Path(os.path.normpath(records.path.resolve().parent / source["relative_path"]))
-        require(isinstance(source["settings"], dict), "the settings have no names")
-        return Summary(source["fingerprint"], source["settings"], tuple(dict.fromkeys([Path(source["path"]), beside])))
+        settings, release = source["settings"], source.get("release", {})
+        require(isinstance(settings, dict) and isinstance(release, dict), "the settings have no names")
+        return Summary(source["fingerprint"], settings, tuple(dict.fromkeys([Path(source["path"]), beside])), release)
 
 
-def put_source(records: Records, video: Path, fingerprint: str, settings: dict[str, Any]) -> None:
-    video, folder = video.absolute(), records.path.resolve().parent
+def put_source(records: Records, result: Result) -> None:
+    video, folder = result.video.path.absolute(), records.path.resolve().parent
     same_drive = video.drive == folder.drive
     relative = Path(os.path.relpath(video.parent.resolve() / video.name, folder)) if same_drive else video
-    records.put(
-        "source",
-        {"path": video, "relative_path": relative.as_posix(), "fingerprint": fingerprint, "settings": settings},
-    )
+    place = {"path": video, "relative_path": relative.as_posix(), "fingerprint": result.video.fingerprint}
+    records.put("source", place | {"settings": result.settings, "release": result.release})
 
 
 def get_video(records: Records, path: Path) -> VideoInfo:
@@ -57,26 +59,28 @@ def get_video(records: Records, path: Path) -> VideoInfo:
         return video
 
 
-def get_tracking(records: Records, video_path: Path) -> tuple[Result, Person]:
+def get_tracking(records: Records, video_path: Path, later: Reopen | None = None) -> tuple[Result, Faces]:
     """The result as it was tracked, and the one table of which its people are slices."""
     video = get_video(records, video_path)
     with records.decoding("the faces"):
-        faces, portraits = _get_faces(records, "tracked/faces"), records.get_array("tracked/portraits").tobytes()
+        faces, portraits = get_faces(records, TRACKED, later), records.get_array("tracked/portraits").tobytes()
         people, row, byte = [], 0, 0
         for person in records.get("tracked/people"):
             require(are_counts([person["faces"], person["portrait_bytes"]]), "a length is not a whole number")
             own = faces.take(slice(row, row := row + person["faces"]))
             portrait = portraits[byte : (byte := byte + person["portrait_bytes"])]
-            people.append(replace(own, id=person["id"], name=person["name"], portrait=portrait))
-        require(row == len(faces.frames), "the people have more or fewer faces than there are")
+            people.append(Person(person["id"], own, person["name"], portrait))
+        require(row == len(faces), "the people have more or fewer faces than there are")
         check_people(people, video.frames)
-        return Result(video, tuple(people), get_summary(records).settings), faces
+        summary = get_summary(records)
+        return Result(video, tuple(people), summary.settings, summary.release), faces
 
 
 def put_tracking(records: Records, result: Result) -> None:
     records.remove("tracked/*")
     video = {part.name: getattr(result.video, part.name) for part in fields(VideoInfo)}
-    put_source(records, video.pop("path"), video.pop("fingerprint"), result.settings)
+    del video["path"], video["fingerprint"]
+    put_source(records, result)
     for name in _VIDEO_ARRAYS:
         array = video.pop(name)
         records.put_array(f"tracked/video/{name}", [array], like=array)
@@ -89,7 +93,7 @@ def put_tracking(records: Records, result: Result) -> None:
     records.put("tracked/people", people)
     portraits = (np.frombuffer(person.portrait, np.uint8) for person in result.people)
     records.put_array("tracked/portraits", portraits, like=np.zeros(0, np.uint8))
-    _put_faces(records, "tracked/faces", result.people)
+    put_faces(records, TRACKED, [person.faces for person in result.people])
 
 
 def tracking_digest(result: Result) -> int:
@@ -104,24 +108,14 @@ def tracking_digest(result: Result) -> int:
 def get_refit(records: Records, tracked: Result) -> Refit:
     with records.decoding("the refit"):
         replaces, seeds = records.get_array("refit/replaces"), records.get_array("refit/seeds")
-        refit = Refit(_get_faces(records, "refit/faces"), replaces, seeds, records.get("refit/edits"))
+        refit = Refit(get_faces(records, REFITTED), replaces, seeds, records.get("refit/edits"))
         check_refit(refit, tracked)
         return refit
 
 
 def put_refit(records: Records, refit: Refit) -> None:
     records.remove("refit/*")
-    _put_faces(records, "refit/faces", [refit.faces])
+    put_faces(records, REFITTED, [refit.faces])
     records.put_array("refit/replaces", [refit.replaces], like=refit.replaces)
     records.put_array("refit/seeds", [refit.seeds], like=refit.seeds)
     records.put("refit/edits", refit.edits)
-
-
-def _get_faces(records: Records, table: str) -> Person:
-    arrays: dict[str, Any] = {name: records.get_array(f"{table}/{name}") for name in ROW_ARRAYS}
-    return replace(NO_FACES, **arrays)
-
-
-def _put_faces(records: Records, table: str, people: Sequence[Person]) -> None:
-    for name in ROW_ARRAYS:
-        records.put_array(f"{table}/{name}", (getattr(person, name) for person in people), getattr(NO_FACES, name))

@@ -6,14 +6,14 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from facetrail.confidence import face_confidence, in_picture, point_confidence
 from facetrail.geometry.crop import box_of_window
-from facetrail.geometry.markup import POINT_COUNT
 from facetrail.geometry.plane import bounding_box
-from facetrail.networks.head import head_pose
 from facetrail.result import Person, VideoInfo
 from facetrail.runtime.threads import Task, side_by_side
+from facetrail.table import CORE
 from facetrail.tracking.linking.linker import best_frame
-from facetrail.tracking.observations import NO_SLOT, FaceStore, Track, confidence_of
+from facetrail.tracking.observations import NO_SLOT, FaceStore, Track
 from facetrail.tracking.smoothing import solve_over_time
 from facetrail.video.cache import FrameCache
 from facetrail.video.frame import map_boxes, view_to_grid
@@ -36,18 +36,14 @@ def assemble_person(person_id: int, track: Track, store: FaceStore, video: Video
     observations = [track[frame] for frame in frames.tolist()]
     slots = np.array([observation.slot for observation in observations])
     sizes, aspects = (facts[frames - video.first_frame] for facts in (video.sizes, video.pixel_aspects))
-    points = np.full((len(frames), POINT_COUNT, 2), np.nan, np.float32)
-    point_confidence = np.full((len(frames), POINT_COUNT), np.nan, np.float32)
-    pose = np.full((len(frames), 6), np.nan, np.float32)
+    points, errors, visibility = (CORE[name].blank(len(frames)) for name in ("points", "errors", "visibility"))
 
     fitted = np.flatnonzero(slots != NO_SLOT)
     follows = (np.diff(frames[fitted], prepend=-2) == 1) & ~np.isin(frames[fitted], video.cuts)
-    for span, solved, errors in solve_over_time(store, slots[fitted], follows & (not raw)):
+    for span, solved, solved_errors in solve_over_time(store, slots[fitted], follows & (not raw)):
         rows = fitted[span]
-        points[rows] = view_to_grid(solved, aspects[rows])
-        inside = ((points[rows] > -0.5) & (points[rows] < sizes[rows, None] - 0.5)).all(-1)
-        point_confidence[rows] = confidence_of(errors) * inside
-        pose[rows] = head_pose(points[rows], sizes[rows], aspects[rows])
+        points[rows], errors[rows] = view_to_grid(solved, aspects[rows]), solved_errors
+        visibility[rows] = in_picture(points[rows], sizes[rows])
 
     boxes = bounding_box(points)
     for row in np.flatnonzero(slots == NO_SLOT):
@@ -56,9 +52,10 @@ def assemble_person(person_id: int, track: Track, store: FaceStore, video: Video
         id=person_id,
         frames=frames,
         points=points,
-        point_confidence=point_confidence,
-        confidence=np.nan_to_num(point_confidence.mean(1)),
-        pose=pose,
+        errors=errors,
+        visibility=visibility,
+        point_confidence=point_confidence(errors, visibility),
+        confidence=face_confidence(errors, visibility),
         boxes=boxes,
         steps=np.array([observation.step for observation in observations], np.uint8),
     )

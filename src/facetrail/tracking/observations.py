@@ -22,7 +22,6 @@ from facetrail.tracking.flow import Motion
 from facetrail.video.frame import Frame
 
 NO_SLOT = -1
-_GOOD_ENOUGH = 4.8  # crop pixels: 8% of the distance between the outer eye corners
 
 
 @dataclass(slots=True)
@@ -135,11 +134,6 @@ class FaceStore:
             self._file.write(content)
             self.count += 1
             return self.count - 1
-
-
-def confidence_of(errors: Floats) -> Floats:
-    """From expected errors in crop pixels to confidences from 0 to 1."""
-    return np.asarray(1 - np.exp(-((_GOOD_ENOUGH / errors) ** 1.5) * 0.86))
 
 
 def runs_of(track: Track) -> list[Track]:

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from facetrail.cli.progress import ProgressBar, say
-    from facetrail.tracking.personal.train_bases import train
+    from facetrail.train import train
 
     output = arguments.output / "trained.npz" if arguments.output.is_dir() else arguments.output
     with ProgressBar() as progress:
