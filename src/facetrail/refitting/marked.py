@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from facetrail.formats.annotations import Annotations
-from facetrail.formats.rows import hidden_points
 from facetrail.result import Result
 from facetrail.runtime.arrays import Floats, Mask
 from facetrail.store import ResultFile
@@ -54,7 +53,7 @@ def changed_faces(faces: Annotations, versions: Sequence[Result]) -> Iterator[Ma
         better = same.sum(1) > kept[rows].sum(1)
         kept[rows[better]] = same[better]
         unrounded[rows[better]] = person.points[own[better]]
-        was_hidden[rows[better]] = hidden_points(person.point_confidence[own[better]])
+        was_hidden[rows[better]] = person.faces.take(own[better]).hidden
     moved, points = given & ~kept, np.where(kept[..., None], unrounded, faces.points)
     hidden = was_hidden & kept if faces.hidden is None else faces.hidden
     placed = moved | (given & ~hidden & (was_hidden | moved.any(1, keepdims=True)))
