@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral, Real
+from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from facetrail.errors import InputError
 
@@ -58,12 +60,36 @@ class Settings:
     def __post_init__(self) -> None:
         for name, least in (("start", 0), ("end", 0), ("fps", 1e-6), ("min_face", SMALLEST_FACE)):
             value = getattr(self, name)
-            if value is not None and not least <= value < math.inf:
+            if value is not None and not (isinstance(value, Real) and least <= float(value) < math.inf):
                 raise InputError(f"{name} must be a number of at least {least}, not {value}")
+            if value is not None:
+                object.__setattr__(self, name, float(value))  # NumPy's numbers would be stored as text
+        object.__setattr__(self, "boxes", tuple(map(_plain_box, self.boxes)))
+        object.__setattr__(self, "person", _plain_person(self.person))
         if self.end is not None and self.end <= (self.start or 0):
             raise InputError(f"end ({self.end:g} s) must come after start ({self.start or 0:g} s)")
         if self.until not in STEP_NAMES:
             raise InputError(f"until must be one of {', '.join(STEP_NAMES)}, not {self.until!r}")
+        if self.retrain and not self.runs("update"):
+            raise InputError(f"retrain applies to the step update, which until={self.until} leaves out")
 
     def runs(self, step: str) -> bool:
         return STEP_NAMES.index(step) <= STEP_NAMES.index(self.until)
+
+
+def _plain_box(box: Any) -> UserBox:
+    try:
+        frame, *place = map(float, UserBox(*box))
+    except (TypeError, ValueError):
+        raise InputError(f"a box is five numbers, the frame and x, y, w, h, not {box!r}") from None
+    if not (frame.is_integer() and frame >= 0 and math.isfinite(sum(place))):
+        raise InputError(f"a box needs a whole frame number from 0, and finite x, y, w, h, not {box!r}")
+    return UserBox(int(frame), *place)
+
+
+def _plain_person(person: object) -> int | Path | None:
+    if person is None or isinstance(person, str | PathLike):
+        return None if person is None else Path(person)
+    if isinstance(person, bool) or not isinstance(person, Integral) or int(person) < 0:
+        raise InputError(f"person must be an id, which is a whole number from 0, or a photo, not {person!r}")
+    return int(person)

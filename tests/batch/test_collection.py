@@ -153,14 +153,3 @@ def test_the_workers_fit_in_the_free_memory(tmp_path, monkeypatch, gigabytes, wo
     monkeypatch.setattr(processes, "usable_cores", lambda: 16)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=gigabytes * 2**30))
     assert processes.default_workers([PlannedInput(tmp_path / "a.mp4", tmp_path, 1)] * 40) == workers
-
-
-def test_somebody_elses_summary_is_never_replaced(tmp_path, tree, command):
-    (tmp_path / "summary.csv").write_text("participant,age\n1,34\n")
-    code, _, err = command("track", tree, "-o", tmp_path)
-    assert code == 1 and "summary.csv: is a file that facetrail did not write" in err
-    assert (tmp_path / "summary.csv").read_text() == "participant,age\n1,34\n"
-
-    saved_again = '\ufeff"name";"state";"people";"frames";"coverage";"seconds";"message";"source"\r\n'
-    (tmp_path / "summary.csv").write_text(saved_again, encoding="utf-8")
-    assert command("track", tree, "-o", tmp_path)[0] == 0

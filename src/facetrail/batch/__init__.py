@@ -12,11 +12,10 @@ from facetrail.batch.cluster import run_on_cluster
 from facetrail.batch.job import BatchJob, Outcome, State, run_job
 from facetrail.batch.plan import Plan, PlannedInput, make_plan
 from facetrail.batch.processes import default_workers, run_in_processes
-from facetrail.batch.summary import SUMMARY_BEGINNING, write_summary
+from facetrail.batch.summary import SummaryFile
 from facetrail.errors import InputError
-from facetrail.outputs import SUMMARY_NAME, check_output_folder, clear_abandoned_drafts
+from facetrail.outputs import check_output_folder, clear_abandoned_drafts
 from facetrail.settings import Settings
-from facetrail.store.outputs import check_is_ours
 from facetrail.video.names import absolute
 
 __all__ = ["Outcome", "Plan", "PlannedInput", "State", "Watcher", "track_files"]
@@ -37,6 +36,9 @@ class Watcher:
     def finished(self, outcome: Outcome) -> None:
         """After each input, in the order in which they end."""
 
+    def summarised(self, path: Path) -> None:
+        """Whenever a collection's summary has been written."""
+
 
 def track_files(
     inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
@@ -44,6 +46,7 @@ def track_files(
     settings: Settings = _DEFAULTS,
     *,
     overlay: bool = False,
+    overwrite: bool = False,
     resume: bool | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -54,21 +57,22 @@ def track_files(
     A collection, and any run on a Dask `scheduler`, also gets a summary, and by default is resumed: finished videos
     with the same content and settings are skipped. `jobs` is the number of worker processes; by default they fill
     the cores. They import the calling script, which therefore needs `if __name__ == "__main__":`.
+    `overwrite` also replaces files that were changed, that cover more, or that facetrail did not write.
     """
     output, watcher = absolute(output), watcher or Watcher()
-    inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    inputs = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     plan = make_plan(inputs, output, on_cluster=scheduler is not None, boxed=bool(settings.boxes))
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}")
+    if jobs is not None and scheduler is not None:
+        raise InputError("jobs does not apply on a cluster, whose workers set how many videos are tracked at once")
     check_output_folder(output)
-    if plan.is_collection:
-        check_is_ours(output / SUMMARY_NAME, SUMMARY_BEGINNING)
     for folder in {(output / entry.name).parent for entry in plan.entries}:
         clear_abandoned_drafts(folder)
     watcher.planned(plan)
 
     settings, resume = _with_absolute_paths(settings), plan.is_collection if resume is None else resume
-    work = [BatchJob(entry, output, settings, overlay, resume) for entry in plan.entries]
+    work = [BatchJob(entry, output, settings, overlay, resume, overwrite) for entry in plan.entries]
     workers = min(jobs or default_workers(plan.entries), len(work))
     if scheduler is not None:
         arriving = run_on_cluster(_longest_first(work), scheduler)
@@ -76,15 +80,18 @@ def track_files(
         arriving = run_in_processes(_longest_first(work) if workers > 1 else work, workers, watcher.progressed)
     else:
         arriving = (run_job(job, partial(watcher.progressed, job.entry)) for job in work)
-    return _collect(plan, arriving, watcher, output)
+    return _collect(plan, arriving, watcher, SummaryFile(inputs, output, overwrite))
 
 
-def _collect(plan: Plan, arriving: Generator[Outcome, None, None], watcher: Watcher, output: Path) -> list[Outcome]:
+def _collect(
+    plan: Plan, arriving: Generator[Outcome, None, None], watcher: Watcher, summary: SummaryFile
+) -> list[Outcome]:
     outcomes = {entry: Outcome(entry, State.WAITING) for entry in plan.entries}
 
     def save() -> float:
         if plan.is_collection:
-            write_summary(outcomes.values(), output / SUMMARY_NAME)
+            summary.write(outcomes.values())
+            watcher.summarised(summary.path)
         return time.monotonic()
 
     saved_at = save()

@@ -50,6 +50,7 @@ class BatchJob:
     settings: Settings
     overlay: bool
     resume: bool
+    overwrite: bool = False
 
     def path(self, ending: str) -> Path:
         return self.output / f"{self.entry.name}{ending}"

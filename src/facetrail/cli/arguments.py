@@ -35,7 +35,7 @@ class _Store(argparse.Action):
 def refuse_options(arguments: argparse.Namespace, names: str, reason: str) -> None:
     """Stop if the user stated one of these options, which could not be applied."""
     for name in names.split():
-        if name in getattr(arguments, "stated", ()):
+        if name in getattr(arguments, "stated", ()) or getattr(arguments, name) is True:
             raise InputError(f"--{name.replace('_', '-')} does not apply {reason}")
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from facetrail.batch import Outcome, Plan, PlannedInput, State, Watcher
 from facetrail.cli.progress import ProgressBar, complain, open_bar, say, say_damage
-from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, SUMMARY_NAME
+from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING
 from facetrail.runtime.wording import counted, duration
 
 _FIRST_STAGE_SHARE = 0.7  # roughly, of a video's time
@@ -25,7 +25,7 @@ class Console(Watcher):
         self._overall: Any = None
         self._credit: dict[PlannedInput, tuple[str, float]] = {}
         self._done = self._count = 0
-        self._has_summary = False
+        self._summary: Path | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -43,7 +43,7 @@ class Console(Watcher):
                 else f"one video of {counted(files, 'frame')}"
             )
             say(f"{path}: {seen}")
-        self._count, self._has_summary = len(plan.entries), plan.is_collection
+        self._count = len(plan.entries)
         if self._count > 1 or plan.is_collection:
             total = sum(map(_weight, plan.entries))
             self._overall = open_bar(f"0 of {self._count} done", total, bar_format=_OVERALL, miniters=0)
@@ -76,6 +76,9 @@ class Console(Watcher):
             else:
                 say_damage(outcome.entry.source, outcome.message)
 
+    def summarised(self, path: Path) -> None:
+        self._summary = path
+
     def conclude(self, outcomes: Sequence[Outcome], output: Path, overlay: bool) -> None:
         done = [outcome for outcome in outcomes if outcome.state != State.FAILED]
         if len(outcomes) > 1 or outcomes[0].state == State.SKIPPED:
@@ -92,8 +95,8 @@ class Console(Watcher):
             say(f"Covered:  {covered / frames:.1%} of {counted(frames, 'frame')}")
             say(f"Time:     {duration(seconds)}" + (f", {tracked / seconds:.0f} frames/s" if tracked > 1 else ""))
             say(f"Files:    {files if len(outcomes) == 1 else output}")
-        if self._has_summary:
-            say(f"Summary:  {output / SUMMARY_NAME}")
+        if self._summary:
+            say(f"Summary:  {output / self._summary.name}")
 
 
 def _weight(entry: PlannedInput) -> int:

@@ -67,7 +67,7 @@ def add_span_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_fps_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--fps", type=float, help="the frame rate of a folder of frames (default: 25)")
+    parser.add_argument("--fps", type=float, help="the frame rate of a folder of frames (default: 25) or a bare stream")
 
 
 def add_models_option(parser: argparse.ArgumentParser) -> None:

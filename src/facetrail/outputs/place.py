@@ -3,9 +3,9 @@
 import logging
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count, takewhile
 from os import PathLike
 from pathlib import Path
 
@@ -84,6 +84,28 @@ class Place:
             return False
         with self.path.open("rb") as file:
             return bool(self._lookalike.match(file.read(_BEGINNING)))
+
+
+def write_first_free(
+    names: Iterator[Path],
+    coverage: Coverage,
+    write: Callable[[Path], object],
+    overwrite: bool = False,
+    lookalike: re.Pattern[bytes] | None = None,
+) -> tuple[Path, str]:
+    """For a file that must be written whatever is in the way. Gives its path, and why that is not the first name."""
+    reason = ""
+    for path in names:
+        try:
+            with Place(path, coverage, overwrite and not reason, lookalike).draft() as draft:
+                write(draft)
+            break
+        except InTheWayError as error:
+            reason = reason or error.reason
+    for stand_in in takewhile(Path.exists, names):  # from a time when this name was not free
+        with suppress(OutputError, OSError):
+            Place(stand_in, coverage).remove()
+    return path, reason
 
 
 def numbered_names(path: Path) -> Iterator[Path]:

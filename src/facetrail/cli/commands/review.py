@@ -6,7 +6,8 @@ Given a video, it first tracks it into DIR, unless an earlier run has. The edito
 import argparse
 from pathlib import Path
 
-from facetrail.cli.options import add_models_option, add_video_option
+from facetrail.cli.arguments import refuse_options
+from facetrail.cli.options import add_models_option, add_overwrite_option, add_video_option
 from facetrail.cli.progress import say
 from facetrail.outputs import RESULT_ENDING
 
@@ -17,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, default=Path(), metavar="DIR", help="where a video's result is (default: here)")
     add("--port", type=int, default=0, help="default: any free one")
     add("--no-browser", action="store_true", help="only print the address")
+    add_overwrite_option(parser)
     add_video_option(parser)
     add_models_option(parser)
 
@@ -26,7 +28,10 @@ def run(arguments: argparse.Namespace) -> None:
 
     given, video = arguments.input, arguments.video
     if given.suffix.lower() != RESULT_ENDING:
-        given, video = _result_of(given, arguments.output, arguments.models), given
+        refuse_options(arguments, "video", f"to a video; it is for a {RESULT_ENDING} file")
+        given, video = _result_of(given, arguments.output, arguments.models, arguments.overwrite), given
+    else:
+        refuse_options(arguments, "output overwrite", "to a result, which is edited where it is")
     serve(
         given,
         video=video,
@@ -37,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
 
 
-def _result_of(source: Path, output: Path, models: Path | None) -> Path:
+def _result_of(source: Path, output: Path, models: Path | None, overwrite: bool) -> Path:
     """A result of this video is opened as it is, whatever its settings: tracking again would drop its refit."""
     from facetrail.batch import State, track_files
     from facetrail.batch.plan import make_plan
@@ -53,7 +58,7 @@ def _result_of(source: Path, output: Path, models: Path | None) -> Path:
     fingerprint, result = open_video(source).fingerprint, output / f"{plan.entries[0].name}{RESULT_ENDING}"
     if not result.exists() or read_summary(result).fingerprint != fingerprint:
         with Console() as console:
-            outcomes = track_files([source], output, Settings(models=models), watcher=console)
+            outcomes = track_files([source], output, Settings(models=models), overwrite=overwrite, watcher=console)
         if outcomes[0].state == State.FAILED:
             raise SystemExit(1)  # the console has said why
         console.conclude(outcomes, output, overlay=False)

@@ -68,6 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.output,
             Settings(**options),
             overlay=arguments.overlay,
+            overwrite=arguments.overwrite,
             resume=arguments.resume,
             jobs=arguments.jobs,
             scheduler=arguments.scheduler,

@@ -16,6 +16,7 @@ from facetrail.networks.manifest import release
 from facetrail.result import VideoInfo
 from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, Settings
+from facetrail.tracking.first_pass.boxes import check_boxes
 from facetrail.tracking.first_pass.tracker import CrowdError, GenericTracker, TrackerState
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import FaceStore, Track
@@ -50,6 +51,7 @@ class _Place:
 @contextmanager
 def first_pass(video: Video, settings: Settings, models: GenericModels, progress: Progress) -> Iterator[FirstPass]:
     """Run Step 1, or resume it. Its faces and the video's frames can be read until the `with` block ends."""
+    check_boxes(video, settings, progress)
     job = json.dumps([video.path, video.fingerprint, asdict(settings), release()], default=str)
     with one_thread_each(), scratch_for(job) as scratch:
         found = _run(video, settings, models, scratch, progress)

@@ -4,11 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from facetrail.errors import InputError
 from facetrail.geometry.crop import CROP_SIZE, face_window, window_of_box
-from facetrail.geometry.plane import Window, box_centre
+from facetrail.geometry.plane import Window
 from facetrail.result import Step, VideoInfo
-from facetrail.settings import SMALLEST_FACE, UserBox
+from facetrail.settings import UserBox
 from facetrail.tracking.gaps.order import gaps_of, search_gap
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import FaceStore, Track, head_only
@@ -23,18 +22,8 @@ _EXAMPLES = 8
 
 
 def pointed_window(box: UserBox, video: VideoInfo) -> Window:
-    where = f"{video.path}: the box in frame {box.frame + 1}"
-    if box.frame not in video.frames:
-        raise InputError(f"{where} is outside the tracked frames, {video.frames.start + 1} to {video.frames.stop}")
-    row = box.frame - video.first_frame
-    place = np.array([box.x, box.y, box.width, box.height])
-    if not ((box_centre(place) >= 0) & (box_centre(place) < video.sizes[row])).all():
-        raise InputError(
-            f"{where} has its middle outside the picture, which is {video.sizes[row, 0]}x{video.sizes[row, 1]}"
-        )
-    if not SMALLEST_FACE <= min(box.width, box.height) <= max(box.width, box.height) <= 4 * video.sizes[row].max():
-        raise InputError(f"{where} must be at least {SMALLEST_FACE} pixels a side, and about as large as the face")
-    return window_of_box(map_boxes(grid_to_view, place, video.pixel_aspects[row]))
+    aspect = video.pixel_aspects[box.frame - video.first_frame]
+    return window_of_box(map_boxes(grid_to_view, np.array(box[1:]), aspect))
 
 
 def follow_pointed(
