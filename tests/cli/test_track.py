@@ -70,7 +70,7 @@ def test_a_folder_of_frames_is_one_video_whose_rows_carry_the_file_names(tmp_pat
 
 def test_every_setting_has_an_option(tmp_path, command, solo_clip, no_tracking):
     command("track", solo_clip.path, "-o", tmp_path)
-    options = "--start 1:02.5 --end 1:00:00 --fps 30 --min-face 16 --until update --raw --retrain --person 2"
+    options = "--start 1:02.5 --end 1:00:00 --fps 25 --min-face 16 --until update --raw --retrain --person 2"
     boxes = ["--box", "1,-2,3,40,50", "--box", "7, 1.5, 2, 3, 4"]
     command("track", solo_clip.path, "-o", tmp_path, *options.split(), *boxes, "--trained", "/t", "--models", "/m")
     default, given = no_tracking
