@@ -1,7 +1,9 @@
 """Fetching the networks from a package index on loopback, which offers a small stand-in for Google's wheel."""
 
+import base64
 import hashlib
 import io
+import os
 import subprocess
 import sys
 import threading
@@ -25,6 +27,11 @@ def _wheel():
             ("face_landmark/face_landmark_with_attention", bytes(300_000)),
         ):
             wheel.writestr(zipfile.ZipInfo(f"mediapipe/modules/{name}.tflite"), data)
+        for name, text in (
+            ("METADATA", "Metadata-Version: 2.1\nName: mediapipe\nVersion: 0.10.21\nRequires-Dist: jax\n"),
+            ("WHEEL", "Wheel-Version: 1.0\n"),
+        ):
+            wheel.writestr(zipfile.ZipInfo(f"mediapipe-0.10.21.dist-info/{name}"), text)
     return content.getvalue()
 
 
@@ -41,7 +48,9 @@ class Index(BaseHTTPRequestHandler):
     def do_GET(self):
         is_wheel = self.path.endswith(".whl")
         body = self.server.wheel if is_wheel else f'<a href="/{fetch.WHEEL_NAME}">{fetch.WHEEL_NAME}</a>'.encode()
-        self.send_response(self.server.status)
+        self.server.paths.append(self.path)
+        allowed = self.server.password in (None, self.headers["Authorization"])
+        self.send_response(self.server.status if allowed else 401)
         self.send_header("Content-Type", "application/zip" if is_wheel else "text/html")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -57,14 +66,27 @@ class Index(BaseHTTPRequestHandler):
         pass
 
 
+def configure(server, user="", more=""):
+    """This overrides the machine's own indexes, so that pip asks nobody but `server`."""
+    nowhere = server.configuration.parent.as_uri()
+    server.configuration.write_text(
+        f"[download]\nindex-url = http://{user}{server.address}/simple/\nextra-index-url = {nowhere}\n"
+        f"find-links = {nowhere}\nretries = 0\nresume-retries = 0\n{more}"
+    )
+
+
 @pytest.fixture
 def index(monkeypatch, tmp_path_factory):
     with ThreadingHTTPServer(("127.0.0.1", 0), Index) as server:
         server.wheel, server.status, server.drops, server.downloads = WHEEL, 200, False, 0
         server.halfway, server.go_on = threading.Event(), threading.Event()
         server.go_on.set()
-        monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{server.server_port}/simple/")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        server.paths, server.password, server.address = [], None, f"127.0.0.1:{server.server_port}"
+        server.configuration = tmp_path_factory.mktemp("pip") / "pip.conf"
+        configure(server)
+        for name in [name for name in os.environ if name.startswith("PIP_") or name.lower().endswith("_proxy")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("PIP_CONFIG_FILE", str(server.configuration))
         monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("scratch")))
         accept_the_stand_in(monkeypatch.setattr)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -96,6 +118,20 @@ def test_the_networks_are_fetched_once_and_the_folder_serves_another_machine(tmp
     index.status = 404
     assert load_google_networks((tmp_path / "here").rename(tmp_path / "there")) == NETWORKS
     assert index.downloads == 1
+
+
+def test_pips_proxy_password_and_rules_for_installing_are_borne(tmp_path, index):
+    index.password = "Basic " + base64.b64encode(b"ada:s@cret").decode()
+    configure(index, "ada:wrong@")
+    with pytest.raises(ModelError, match=r"password|401|No matching|Could not find") as refusal:
+        load_google_networks(tmp_path)
+    assert "wrong" not in str(refusal.value)
+
+    (tmp_path / "pins.txt").write_text("mediapipe==0.9.0")
+    rules = f"require-hashes = true\nrequire-virtualenv = true\nconstraint = {tmp_path / 'pins.txt'}"
+    configure(index, "ada:s%40cret@", f"proxy = http://{index.address}\n{rules}")
+    assert load_google_networks(tmp_path) == NETWORKS
+    assert index.paths[-1] == f"http://{index.address}/{fetch.WHEEL_NAME}"  # a proxy is asked for a whole address
 
 
 def test_a_wheel_in_the_folder_needs_no_download(tmp_path, index):

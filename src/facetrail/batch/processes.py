@@ -1,14 +1,15 @@
 """Worker processes on this machine. Each takes one video at a time, so a crash is that video's alone."""
 
 import multiprocessing
-import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
+from typing import Any
 
 from facetrail.batch.job import BatchJob, Outcome, run_job
 from facetrail.batch.plan import PlannedInput
@@ -23,6 +24,7 @@ _PHOTOS_A_WORKER = 100  # fewer do not repay the start of a process
 _BYTES_A_WORKER = 1 << 30
 _PROGRESS_SECONDS = 0.2
 _GRACE_SECONDS = 5
+_MOST_ON_WINDOWS = 60  # it cannot wait for more pipes at once
 
 
 def default_workers(entries: Sequence[PlannedInput]) -> int:
@@ -37,7 +39,8 @@ def default_workers(entries: Sequence[PlannedInput]) -> int:
 
 def run_in_processes(jobs: Sequence[BatchJob], count: int, progress: EntryProgress) -> Generator[Outcome, None, None]:
     """The outcomes as they come. Closing the generator stops the workers."""
-    waiting, workers = deque(jobs), dict[Connection, _Worker]()
+    waiting, workers = deque(jobs), dict[Any, _Worker]()  # by their pipes, whose class differs on Windows
+    count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
     try:
         while waiting or workers:
             while waiting and len(workers) < count:
@@ -45,10 +48,9 @@ def run_in_processes(jobs: Sequence[BatchJob], count: int, progress: EntryProgre
                 workers[worker.pipe] = worker
                 worker.give(waiting.popleft())
             for pipe in wait(list(workers)):
-                assert isinstance(pipe, Connection)
                 worker = workers[pipe]
                 try:
-                    message = pipe.recv()
+                    message = worker.pipe.recv()
                 except (EOFError, OSError):
                     yield worker.job.failure(f"its worker process died ({workers.pop(pipe).stop()})")
                     continue
@@ -64,7 +66,7 @@ def run_in_processes(jobs: Sequence[BatchJob], count: int, progress: EntryProgre
                 yield message
     finally:
         for worker in workers.values():
-            worker.process.terminate()
+            worker.lifeline.close()
         for worker in workers.values():
             worker.stop()
 
@@ -73,9 +75,12 @@ class _Worker:
     def __init__(self, count: int) -> None:
         context = multiprocessing.get_context("spawn")  # a fork would inherit the locks of other threads
         self.pipe, far_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(far_end, count), daemon=True)
+        watched, self.lifeline = context.Pipe(duplex=False)
+        """The worker stops its work when this is closed. On Windows a signal would leave it no time to tidy up."""
+        self.process = context.Process(target=_serve, args=(far_end, watched, count), daemon=True)
         self.process.start()
         far_end.close()
+        watched.close()
 
     def give(self, job: BatchJob) -> None:
         self.job = job
@@ -88,17 +93,18 @@ class _Worker:
         self.process.join(_GRACE_SECONDS)
         self.process.kill()
         self.process.join()
+        self.lifeline.close()
         code = self.process.exitcode or 0
         return f"exit code {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
 
 
-def _serve(pipe: Connection, workers: int) -> None:
+def _serve(pipe: Connection, lifeline: Connection, workers: int) -> None:
     limit_cores(usable_cores() // workers)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then ends this process
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files and drafts go
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, OSError, KeyboardInterrupt):
         try:
+            threading.Thread(target=_stop_when_closed, args=(lifeline,), daemon=True).start()
             while True:
                 pipe.send(run_job(pipe.recv(), _progress_through(pipe)))
         except FacetrailError as error:
@@ -120,7 +126,8 @@ def _progress_through(pipe: Connection) -> Progress:
     return progress
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)
+def _stop_when_closed(lifeline: Connection) -> None:
+    """It also closes when the parent dies."""
+    with suppress(EOFError, OSError):
+        lifeline.recv()
+    signal.raise_signal(signal.SIGTERM)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from facetrail.outputs.coverage import Coverage
+from facetrail.runtime.files import replace
 
 NOTES_FOLDER = ".facetrail-notes"
 _VERSIONS = 3  # a note is written before its file, so after a crash or a race the file may be an earlier version
@@ -62,7 +63,7 @@ def write_note(folder: Path, subject: str, note: dict[str, Any]) -> None:
     draft = path.with_name(secrets.token_hex(6))  # not `whole_file`: a note is not worth waiting for the disk
     try:
         draft.write_text(json.dumps(note), encoding="ascii")
-        draft.replace(path)
+        replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 

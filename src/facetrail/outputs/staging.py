@@ -7,14 +7,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
-
 from facetrail.errors import InTheWayError, OutputError
 from facetrail.outputs import check_output_folder
 from facetrail.outputs.coverage import Coverage
 from facetrail.outputs.notes import read_note, write_note
 from facetrail.outputs.place import Place
-from facetrail.runtime.files import writing
+from facetrail.runtime.files import replace, writing
+from facetrail.runtime.locks import file_lock
 
 _DRAFT, _LOCK = ".export", ".lock"
 
@@ -65,7 +64,7 @@ class Stage:
                 place.make_way(new := self._new / name)
                 if new.is_dir() and place.path.exists():
                     shutil.move(place.path, f"{self._old}{number}")
-                new.replace(place.path)
+                replace(new, place.path)
         self._clear_stale()
 
     def _clear_stale(self) -> None:
@@ -113,7 +112,7 @@ def staging(
 @contextmanager
 def _holding(draft: Path) -> Iterator[None]:
     """Lock a draft, and remove it afterwards. The lock comes first, so a draft without a held one is abandoned."""
-    lock = FileLock(draft.with_suffix(_LOCK), timeout=0)
+    lock = file_lock(draft.with_suffix(_LOCK), timeout=0)
     lock.acquire()
     try:
         yield

@@ -1,9 +1,11 @@
 """The one way in which inner loops are compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+
+from facetrail.runtime.code_cache import code_cache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -23,5 +25,7 @@ def compiled_briefly(function: Function) -> Function:
 
 def _compile(function: Function, nogil: bool) -> Function:
     # Once it is cached, a call that is not inlined reaches another copy of its callee, which rounds differently.
-    jit = numba.njit(cache=True, nogil=nogil, fastmath=_FAST_MATH, forceinline=True, error_model="numpy")
-    return cast(Function, jit(function))
+    jit = numba.njit(nogil=nogil, fastmath=_FAST_MATH, forceinline=True, error_model="numpy")
+    dispatcher: Any = jit(function)
+    dispatcher._cache = code_cache(function)  # what `cache=True` would set
+    return cast(Function, dispatcher)

@@ -2,11 +2,14 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from facetrail.errors import OutputError
+
+_PAUSES = (0.01, 0.05, 0.2, 0.7)  # seconds
 
 
 @contextmanager
@@ -28,6 +31,19 @@ def whole_file(path: Path) -> Iterator[Path]:
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
-            draft.replace(path)
+            replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def replace(draft: Path, path: Path) -> None:
+    """Windows refuses while any program has either file open, as a virus scanner has for a moment."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause)
+    try:
+        draft.replace(path)
+    except PermissionError as error:
+        raise OutputError(f"{path}: cannot be written: it is open in another program, or write-protected") from error

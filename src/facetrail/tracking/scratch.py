@@ -5,6 +5,7 @@ import os
 import pickle
 import secrets
 import shutil
+import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,14 +13,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 from platformdirs import user_cache_path
 
 from facetrail.errors import OutputError
 from facetrail.runtime.files import whole_file
+from facetrail.runtime.folders import make_private, spare_folder
+from facetrail.runtime.locks import file_lock
 
 _KEPT_SECONDS = 24 * 3600
-_CHECKPOINT, _LOCK = "checkpoint", "lock"
+_CHECKPOINT, _LOCK, _MACHINE = "checkpoint", "lock", "machine"
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ class Scratch:
         """Pickling is safe here: only this user can write to the folder."""
         self.faces.flush()
         os.fsync(self.faces.fileno())
-        with whole_file(self.folder / _CHECKPOINT) as draft:
+        # If a backup program has the last checkpoint open, that one stays, and is as valid.
+        with suppress(OutputError), whole_file(self.folder / _CHECKPOINT) as draft:
             draft.write_bytes(pickle.dumps(state))
 
     def restore(self) -> Any:
@@ -41,9 +45,13 @@ class Scratch:
 
 
 def scratch_root() -> Path:
-    """Not the temporary folder, which is often held in memory and shared with other users."""
-    chosen = os.environ.get("FACETRAIL_SCRATCH")
-    return Path(chosen, f"facetrail-{_user()}") if chosen else user_cache_path("facetrail", appauthor=False) / "scratch"
+    """The temporary folder is the last choice, since it is often held in memory."""
+    if not os.environ.get("FACETRAIL_SCRATCH"):
+        with suppress(OSError, RuntimeError, OutputError):  # the second if the user has no home at all
+            cache = user_cache_path("facetrail", appauthor=False) / "scratch"
+            if cache.is_absolute() and os.access(make_private(cache), os.W_OK):
+                return cache
+    return spare_folder()
 
 
 @contextmanager
@@ -51,9 +59,7 @@ def scratch_for(job: str) -> Iterator[Scratch]:
     """The folder of a job. It is removed at the end, unless an interruption leaves something to resume from."""
     root = scratch_root()
     try:
-        root.mkdir(0o700, parents=True, exist_ok=True)
-        if root.lstat().st_uid != _user():
-            raise OutputError(f"{root}: belongs to another user; set FACETRAIL_SCRATCH to another folder")
+        make_private(root)
         folder, lock = _claim(root, hashlib.sha256(os.fsencode(job)).hexdigest()[:32])
         resumable = False
         try:
@@ -64,7 +70,7 @@ def scratch_for(job: str) -> Iterator[Scratch]:
             resumable = (folder / _CHECKPOINT).exists()
             raise
         finally:
-            with FileLock(root / _LOCK):
+            with file_lock(root / _LOCK):
                 lock.release()
                 if not resumable:
                     shutil.rmtree(folder, ignore_errors=True)
@@ -77,27 +83,34 @@ def scratch_for(job: str) -> Iterator[Scratch]:
 
 def _claim(root: Path, name: str) -> tuple[Path, BaseFileLock]:
     """Lock the job's folder, and clear away those that crashed runs left behind."""
-    with FileLock(root / _LOCK):
+    with file_lock(root / _LOCK):
         running = {folder.name for folder in root.iterdir() if folder.is_dir() and not _clear_if_abandoned(folder)}
         folder = root / (secrets.token_hex(16) if name in running else name)
         folder.mkdir(0o700, exist_ok=True)
-        lock = FileLock(folder / _LOCK)
+        lock = file_lock(folder / _LOCK)
         lock.acquire()
+        (folder / _MACHINE).write_bytes(os.fsencode(socket.gethostname()))
         return folder, lock
 
 
 def _clear_if_abandoned(folder: Path) -> bool:
     """Whether no run holds the folder. If none does, it stays only while its checkpoint is fresh."""
-    try:
-        FileLock(folder / _LOCK, timeout=0).acquire().lock.release()
-    except Timeout:
-        return False
-    with suppress(FileNotFoundError):
-        if time.time() - (folder / _CHECKPOINT).stat().st_mtime < _KEPT_SECONDS:
-            return True
-    shutil.rmtree(folder, ignore_errors=True)
+    # On some drives another machine's lock does not show, and on others it outlives its holder. Then only age tells.
+    machine = folder / _MACHINE
+    elsewhere = machine.exists() and machine.read_bytes() != os.fsencode(socket.gethostname())
+    in_use = elsewhere and any(map(_is_fresh, (machine, folder / "faces", folder / _CHECKPOINT)))
+    if in_use or not elsewhere:
+        try:
+            file_lock(folder / _LOCK, timeout=0).acquire().lock.release()
+        except Timeout:
+            return False
+    if not (in_use or _is_fresh(folder / _CHECKPOINT)):
+        shutil.rmtree(folder, ignore_errors=True)
     return True
 
 
-def _user() -> int:
-    return os.getuid() if hasattr(os, "getuid") else 0
+def _is_fresh(path: Path) -> bool:
+    try:
+        return time.time() - path.stat().st_mtime < _KEPT_SECONDS
+    except FileNotFoundError:
+        return False

@@ -1,0 +1,61 @@
+"""Numba's cache of machine code, made fit for clusters. Whatever goes wrong with it costs only a compilation."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from numba.core import config
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+
+from facetrail.errors import OutputError
+from facetrail.runtime.folders import make_private, spare_folder
+
+# Numba watches only a function's own file, but a new release may change the constants and functions that it imports.
+_INSTALLED = Path(__file__).stat().st_mtime_ns
+
+
+def code_cache(function: Callable[..., object]) -> object:
+    """Beside the source or in the home folder, as Numba chooses; if neither can be written, in a spare folder."""
+    with suppress(RuntimeError):
+        return _SharedCache(function)
+    with suppress(RuntimeError, OSError, OutputError):
+        config.CACHE_DIR = str(make_private(spare_folder("-code")))
+        return _SharedCache(function)
+    return NullCache()  # type: ignore[no-untyped-call]
+
+
+class _SharedCache(FunctionCache):
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        stamp = self._impl.locator.get_source_stamp(), _INSTALLED
+        self._cache_file = _Versions(self.cache_path, self._impl.filename_base, stamp)  # type: ignore[assignment]
+
+    def load_overload(self, sig: object, target_context: object) -> Any:
+        with suppress(OSError):  # on a network drive, when another job has just replaced the file
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with suppress(OSError):  # a full quota
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
+
+class _Versions:
+    """A function's code for each signature and kind of processor, each in files of its own.
+
+    Numba would number them in one index, and two jobs that start together then take the same number for different code.
+    """
+
+    def __init__(self, folder: str, name: str, stamp: object) -> None:
+        self._folder, self._name, self._stamp = folder, name, stamp
+
+    def load(self, key: object) -> object:
+        return self._files(key).load(key)
+
+    def save(self, key: object, code: object) -> None:
+        self._files(key).save(key, code)
+
+    def _files(self, key: Any) -> Any:
+        digest = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:12]  # the signature and the processor
+        return IndexDataCacheFile(self._folder, f"{self._name}.{digest}", self._stamp)  # type: ignore[no-untyped-call]
