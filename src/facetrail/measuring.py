@@ -31,7 +31,7 @@ def measure(
     file.verify(write=True)
     snapshot = file.read()
     tracked = snapshot.tracked
-    measures = measures_of([snapshot.faces], [add] if isinstance(add, str) else add)
+    measures = measures_of([snapshot.faces, snapshot.refit.faces], [add] if isinstance(add, str) else add)
     context = Context(tracked.video, tracked.settings, None if models is None else Path(models))
     tables = [*(person.faces for person in tracked.people), snapshot.refit.faces]
     if video is None and all(isinstance(one, PointMeasure) for one in measures):

@@ -56,6 +56,9 @@ class Person:
         values: Values = getattr(self.faces, name)
         return values
 
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.faces.columns, "has_points", "hidden"]
+
     def take(self, rows: Selection) -> "Person":
         """The same person with only these rows."""
         return replace(self, faces=self.faces.take(rows))

@@ -85,6 +85,9 @@ class Faces:
             raise AttributeError(f"these faces have no column {name!r}")
         return self[name]
 
+    def __repr__(self) -> str:
+        return f"<{len(self)} faces: {', '.join(self.columns)}>"
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self.load())
 

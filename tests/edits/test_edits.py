@@ -192,3 +192,16 @@ class TestTrackingAgain:
         save_result(tracked(LEFT), tmp_path / "r")
         ResultFile(tmp_path / "r").edit([Delete(0)])
         assert save_result(tracked(LEFT + 1), tmp_path / "r").people == ()
+
+
+def test_a_face_with_every_point_hidden_has_no_confidence(file):
+    state = file.edit([Correct(0, 7, face(LEFT), hidden=range(68)), Correct(0, 8, face(LEFT), hidden=range(17))]).state
+    assert state.person(0).confidence[6:9].tolist() == state.confidence(0)[6:9].tolist() == [0.75, 0, 0.75]
+    assert file.edit([Correct(0, 8, face(LEFT))]).state.person(0).confidence[8] == 1
+
+
+def test_a_pinned_point_beyond_the_frame_is_hidden(file):
+    outside = face(0)[:, 0] <= -0.5
+    corrected = file.edit([Correct(0, 7, face(0))]).state.person(0)
+    assert corrected.point_confidence[7].tolist() == corrected.visibility[7].tolist() == (1 - outside).tolist()
+    assert 0.4 < corrected.confidence[7] == pytest.approx(1 - outside.mean())

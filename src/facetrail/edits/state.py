@@ -95,6 +95,11 @@ class EditState:
         """Whether a refit has anything to learn, or to unlearn."""
         return len(self.refit.seeds) > 0 or any(track.corrections for track in self.tracks.values())
 
+    @property
+    def unrefitted_corrections(self) -> int:
+        """How many corrections are newer than the refit, so that nothing has been measured in their pixels."""
+        return sum(one.key not in self._seeded for track in self.tracks.values() for one in track.corrections.values())
+
     def track(self, person: int) -> EditedTrack:
         if not self.tracks.get(person, EditedTrack()).has_faces:
             raise InputError(f"there is no person {person}; the ids are: {', '.join(map(str, self.ids)) or 'none'}")

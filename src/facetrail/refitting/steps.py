@@ -73,7 +73,7 @@ def _refit_people(
 def _no_surer_than_taught(person: Person, draft: Draft, state: EditState) -> Person:
     """A point that the user never placed is fitted more steadily now, but may be as far off as it was.
 
-    Nor does a refit uncover anything: within the picture, a point stays as visible as tracking found it.
+    Nor does a refit uncover anything: within the picture, a point stays as visible as tracking or the user found it.
     """
     video, tracked = state.tracked.video, state.uncorrected(person.id, person.frames)
     untaught = ~np.any([one.pinned & ~one.hidden for one in draft.corrections.values()], 0)
@@ -81,6 +81,9 @@ def _no_surer_than_taught(person: Person, draft: Draft, state: EditState) -> Per
     sizes = video.sizes[person.frames - video.first_frame]
     inside = in_picture(person.points, sizes) & in_picture(tracked.points, sizes)
     visibility = np.where(inside, tracked.visibility, person.visibility)
+    for frame, one in draft.corrections.items():
+        row = np.searchsorted(person.frames, frame)
+        visibility[row] = np.select([one.hidden, one.pinned], [0, person.visibility[row]], visibility[row])
     faces = person.faces.changed(
         errors=errors,
         visibility=visibility,

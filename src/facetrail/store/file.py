@@ -110,8 +110,8 @@ class ResultFile:
         """Take the measures' columns from each tracked person's table, and from the refit's."""
         names = {name for faces in (*people, refitted) for name in faces.load().columns} - set(CORE)
         with self._transaction() as (records, old):
-            if (old.head.tracking, old.head.refits) != (made_from.head.tracking, made_from.head.refits):
-                raise ConflictError(f"{self.path}: was tracked or refitted again meanwhile; measure once more")
+            if old.head.refits != made_from.head.refits or not _same_columns(old.head, made_from.head):
+                raise ConflictError(f"{self.path}: was tracked, refitted or measured meanwhile; measure once more")
             put_faces(records, TRACKED, people, only=names)
             put_faces(records, REFITTED, [refitted], only=names)
             records.put("tracked/measures_release", release())

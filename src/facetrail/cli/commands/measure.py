@@ -25,12 +25,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from facetrail.measures import measures_of
+    from facetrail.measures.kinds import PointMeasure
     from facetrail.measuring import measure
+    from facetrail.store import ResultFile
 
     with ProgressBar() as progress:
         result = measure(
             arguments.result, arguments.add, video=arguments.video, models=arguments.models, progress=progress
         )
     tables = [person.faces for person in result.people]
-    names = ", ".join(one.name for one in measures_of(tables, arguments.add))
+    measures = measures_of(tables, arguments.add)
+    names = ", ".join(one.name for one in measures)
     say(f"Updated {arguments.result}: {names} for {counted(sum(map(len, tables)), 'face')}")
+    of_pixels = ", ".join(one.name for one in measures if not isinstance(one, PointMeasure))
+    if of_pixels and (waiting := ResultFile(arguments.result, lazy=True).read().state.unrefitted_corrections):
+        say(f"For {counted(waiting, 'corrected face')}, these are empty until `facetrail refit`: {of_pixels}")
