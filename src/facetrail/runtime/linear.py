@@ -1,4 +1,4 @@
-"""Linear algebra for use inside compiled functions. Numba's own needs SciPy, which is slow to load."""
+"""Linear algebra on small arrays for compiled functions, as plain loops that Numba can inline."""
 
 import numpy as np
 
