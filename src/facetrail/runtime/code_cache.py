@@ -21,9 +21,9 @@ def code_cache(function: Callable[..., object]) -> object:
     with suppress(RuntimeError):
         return _SharedCache(function)
     with suppress(RuntimeError, OSError, OutputError):
-        config.CACHE_DIR = str(make_private(spare_folder("-code")))
+        config.CACHE_DIR = str(make_private(spare_folder("-code")))  # type: ignore[attr-defined]
         return _SharedCache(function)
-    return NullCache()  # type: ignore[no-untyped-call]
+    return NullCache()
 
 
 class _SharedCache(FunctionCache):

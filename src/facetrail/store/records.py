@@ -5,16 +5,18 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import numpy as np
+from filelock import Timeout
 from numpy.typing import NDArray
 
 from facetrail.errors import InputError, OutputError, ResultError
 from facetrail.runtime.files import whole_file
+from facetrail.runtime.locks import file_lock, has_locks
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"FTRL")
@@ -123,7 +125,7 @@ def open_records(path: Path, write: bool = False) -> Iterator[Records]:
         if not path.is_file():
             raise ResultError(f"{path}: {'is a folder, not a result file' if path.is_dir() else 'no such result file'}")
         # Readers too need "rw": they roll back what a killed writer left. SQLite still opens a write-protected file.
-        with closing(_connect(path, "rw")) as connection:
+        with _connection(path) as connection:
             connection.executescript(_CARE)
             _check_format(connection, path)
             # SQLite would say so only at the first change, after all the work. Its journal goes in the folder.
@@ -138,7 +140,11 @@ def open_records(path: Path, write: bool = False) -> Iterator[Records]:
 def create_records(path: Path) -> Iterator[Records]:
     """A new file, which appears when the block ends."""
     check_path(path)
-    with whole_file(path) as draft, _named_errors(path, write=True), closing(_connect(draft, "rwc")) as connection:
+    with (
+        whole_file(path) as draft,
+        _named_errors(path, write=True),
+        closing(_connect(draft, "rwc", False)) as connection,
+    ):
         # The journal of a result that was deleted would be played into this one.
         path.with_name(f"{path.name}{_JOURNAL}").unlink(missing_ok=True)
         connection.executescript(
@@ -158,9 +164,19 @@ def _is_too_long(path: Path) -> bool:
     return len(os.fsencode(os.path.realpath(path))) > _LONGEST_PATH
 
 
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
+@contextmanager
+def _connection(path: Path) -> Iterator[sqlite3.Connection]:
+    """On a drive without locks, a marker file beside the result makes programs take turns."""
+    locks, real = has_locks(path), path.resolve()
+    marks = not locks and os.access(real.parent, os.W_OK)
+    turn = file_lock(real.with_name(f".{real.name}.lock"), _LOCK_SECONDS) if marks else nullcontext()
+    with turn, closing(_connect(path, "rw", locks)) as connection:
+        yield connection
+
+
+def _connect(path: Path, mode: str, locks: bool) -> sqlite3.Connection:
     # With its slashes escaped too, no path looks like a host's name, which SQLite refuses, or like options.
-    address = f"file:{quote(os.fsencode(path.absolute()), safe='')}?mode={mode}"
+    address = f"file:{quote(os.fsencode(path.absolute()), safe='')}?mode={mode}&nolock={not locks:d}"
     return sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
 
 
@@ -188,6 +204,8 @@ def _named_errors(path: Path, write: bool) -> Iterator[None]:
             raise damaged(path, "SQLite cannot read it") from error
         cause = _TOO_LONG if _is_too_long(path) else _CAUSES.get(code, error)
         raise kind(f"{path}: cannot be {verb}: {cause}") from error
+    except Timeout as error:
+        raise kind(f"{path}: cannot be {verb}: {_CAUSES[sqlite3.SQLITE_BUSY]}") from error
     except OSError as error:
         raise kind(f"{path}: cannot be {verb}: {error.strerror or error}") from error
     except MemoryError as error:

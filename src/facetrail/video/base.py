@@ -60,6 +60,8 @@ class Video(ABC):
     """What the header claims, for progress bars only."""
     fingerprint: str
     """Tells this content from other content, without reading all of it."""
+    modified: str
+    """Changes with the modification time of any of its files, which tells of edits that the fingerprint misses."""
     has_times: bool = False
     """Whether the frames carry their own times. If not, they are counted off at `fps`."""
     rate_is_guessed: bool = False
@@ -107,6 +109,10 @@ def fingerprint(files: Sequence[Path]) -> str:
                 file.seek(offset)
                 digest.update(file.read(_SAMPLE_BYTES))
     return digest.hexdigest()[:32]
+
+
+def modification_mark(files: Sequence[Path]) -> str:
+    return hashlib.sha256(str([path.stat().st_mtime_ns for path in files]).encode()).hexdigest()[:16]
 
 
 def spread(items: Sequence[Item]) -> Sequence[Item]:

@@ -15,7 +15,7 @@ from av.video.frame import VideoFrame
 from facetrail.errors import InputError
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.wording import counted
-from facetrail.video.base import OVER_THE_LIMIT, FrameReader, Video, fingerprint
+from facetrail.video.base import OVER_THE_LIMIT, FrameReader, Video, fingerprint, modification_mark
 from facetrail.video.decoder import Clock, Decoder
 from facetrail.video.frame import Frame
 from facetrail.video.images import DEFAULT_FPS
@@ -32,8 +32,8 @@ _FRAMING_FILTERS = {"h264": "h264_mp4toannexb", "hevc": "hevc_mp4toannexb"}
 
 
 class VideoFile(Video):
-    def __init__(self, path: Path, content: str) -> None:
-        self.path, self.fingerprint = path, content
+    def __init__(self, path: Path, content: str, modified: str) -> None:
+        self.path, self.fingerprint, self.modified = path, content, modified
         with closing(Decoder(path, most_threads=1)) as decoder:
             stream, pictures = decoder.stream, decoder.pictures()
             first = next(pictures, None)
@@ -158,13 +158,13 @@ def _measured_rate(path: Path) -> float:
 
 
 @lru_cache(maxsize=1)
-def _probed(path: Path, content: str) -> VideoFile:
-    return VideoFile(path, content)
+def _probed(path: Path, content: str, modified: str) -> VideoFile:
+    return VideoFile(path, content, modified)
 
 
 def open_file(path: Path, fps: float | None = None) -> VideoFile:
     """Opening decodes a frame or more, and the checks before tracking open the same file as the tracking does."""
-    video = copy(_probed(path, fingerprint([path])))
+    video = copy(_probed(path, fingerprint([path]), modification_mark([path])))
     if fps is not None:
         video.fps, video.rate_is_guessed, video.clock = fps, False, video.clock._replace(period=1 / fps)
     return video

@@ -14,7 +14,7 @@ from PIL import Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from facetrail.errors import InputError
 from facetrail.runtime.arrays import Floats, Pixels
-from facetrail.video.base import FrameReader, Video, check_size, fingerprint, spread, too_large
+from facetrail.video.base import FrameReader, Video, check_size, fingerprint, modification_mark, spread, too_large
 from facetrail.video.depth import Samples, eight_bits, white_level
 from facetrail.video.frame import Frame
 
@@ -89,7 +89,7 @@ class ImageVideo(Video):
         self.path = path
         self.fps = fps or DEFAULT_FPS
         self.expected_frames = len(files)
-        self.fingerprint = fingerprint(files)
+        self.fingerprint, self.modified = fingerprint(files), modification_mark(files)
         self.file_names = tuple(file.name for file in files) if path.is_dir() else ()
         self._files = files
 

@@ -52,7 +52,7 @@ class _Place:
 def first_pass(video: Video, settings: Settings, models: GenericModels, progress: Progress) -> Iterator[FirstPass]:
     """Run Step 1, or resume it. Its faces and the video's frames can be read until the `with` block ends."""
     check_boxes(video, settings, progress)
-    job = json.dumps([video.path, video.fingerprint, asdict(settings), release()], default=str)
+    job = json.dumps([video.path, video.fingerprint, video.modified, asdict(settings), release()], default=str)
     with one_thread_each(), scratch_for(job) as scratch:
         found = _run(video, settings, models, scratch, progress)
         with closing(found.frames):
@@ -108,6 +108,8 @@ def _describe(video: Video, facts: "array[float]", cuts: list[int], damage: str)
         cuts=tuple(cuts),
         file_names=video.file_names[first : first + len(table)],
         damage=damage,
+        rate_is_guessed=video.rate_is_guessed,
+        modified=video.modified,
     )
 
 
