@@ -134,6 +134,23 @@ def test_a_late_start_in_a_cut_video_counts_only_frames_that_decode(tmp_path, co
             assert_late_starts_agree(remux(whole, tmp_path / name, cut, avoid_negative_ts=negative))
 
 
+def test_a_late_start_after_a_splice_counts_only_frames_that_decode(tmp_path):
+    whole = encode(tmp_path / "whole.mp4", ramp(60), "libx265", options=_OPEN_GROUPS["libx265"])
+    with av.open(whole) as one, av.open(whole) as other, av.open(tmp_path / "a.mp4", "w") as new:
+        stream = new.add_stream_from_template(one.streams.video[0])
+        head, tail = ([packet for packet in file.demux(video=0) if packet.size] for file in (one, other))
+        keys = [number for number, packet in enumerate(tail) if packet.is_keyframe]
+        head, tail = head[: keys[2] + 5], tail[keys[2] :]
+        shift = round(6.5 / 25 / head[0].time_base)
+        for packet in tail:
+            packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+        for packet in head + tail:
+            packet.stream = stream
+            new.mux(packet)
+    assert len(times(open_video(tmp_path / "a.mp4"))) < len(head + tail)
+    assert_late_starts_agree(tmp_path / "a.mp4")
+
+
 @pytest.mark.parametrize("codec", _OPEN_GROUPS)
 def test_a_late_start_does_not_count_a_ruined_frame(tmp_path, codec):
     path = encode(tmp_path / "a.mp4", ramp(40), codec, options=_OPEN_GROUPS[codec])

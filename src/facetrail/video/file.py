@@ -1,5 +1,6 @@
 """A video file."""
 
+import math
 from collections.abc import Iterator
 from contextlib import closing
 from copy import copy
@@ -8,6 +9,7 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import av
+import numpy as np
 from av.bitstream import BitStreamFilterContext
 from av.format import Flags
 from av.video.frame import VideoFrame
@@ -106,7 +108,7 @@ class VideoFile(Video):
     def _count_before(self, decoder: Decoder, key_seconds: float) -> int | None:
         """The number of frames before a key frame, from their packets. None if one of them may give no picture."""
         codec = decoder.stream.codec_context.codec.canonical_name
-        times = []
+        times, last_key, open_groups = [], -math.inf, False
         try:
             # Rewriting a packet's framing is a quick way to find those that the decoder would refuse.
             framing = BitStreamFilterContext(_FRAMING_FILTERS.get(codec, "null"), decoder.stream)
@@ -116,12 +118,17 @@ class VideoFile(Video):
                     return None
                 if seconds > key_seconds:
                     break
+                last_key = seconds if packet.is_keyframe else last_key
+                open_groups |= seconds < last_key
                 if 0 <= seconds < key_seconds and not packet.is_discard:
                     times.append(seconds)
                 framing.filter(packet)
         except av.FFmpegError:
             return None
-        return len(times) if len(set(times)) == len(times) else None
+        steps = np.diff(sorted([*times, key_seconds]))
+        # Where such a video was spliced, frames have lost those that they depend on. Only the pace shows the place.
+        spliced = open_groups and not np.allclose(steps, self.clock.period, rtol=0.2)
+        return None if spliced or not steps.all() else len(times)
 
     def reader(self, timestamps: Floats, first_frame: int) -> FrameReader:
         return VideoReader(self.path, self.clock, self._maker, timestamps, first_frame)
