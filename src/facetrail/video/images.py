@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from facetrail.errors import InputError
 from facetrail.runtime.arrays import Floats, Pixels
@@ -58,6 +58,8 @@ def _is_deep_tiff(path: Path) -> bool:
         header = file.read(8)
         if not header.startswith((b"II*\0", b"MM\0*")):
             return False
+        from PIL import TiffImagePlugin  # slow to import, and few inputs need it
+
         tags = TiffImagePlugin.ImageFileDirectory_v2(header)
         file.seek(tags.next)
         tags.load(file)

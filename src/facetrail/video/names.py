@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
-from statistics import fmean
 
 IMAGE_SUFFIXES = frozenset(".avif .bmp .jfif .jp2 .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())  # noqa: SIM905
 VIDEO_SUFFIXES = frozenset(
@@ -85,5 +84,5 @@ def _have_decimals(stems: Sequence[str]) -> bool:
 def _unevenness(runs: Sequence[Sequence[float]]) -> float:
     """How much the steps between rising numbers differ. Frames come at a steady pace."""
     steps = [later - earlier for run in runs for earlier, later in pairwise(run)]
-    mean = fmean(steps) if steps else 0
-    return fmean(abs(step - mean) for step in steps) / mean if mean else 0.0
+    total = sum(steps)
+    return sum(abs(step - total / len(steps)) for step in steps) / total if total else 0.0

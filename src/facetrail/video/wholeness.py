@@ -3,23 +3,24 @@
 import mmap
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
+
+Finding = TypeVar("Finding")
 
 _CUT = "the file is cut short"
 _UNFINISHED = "the recording was never finished"
 _SEGMENT, _INFO, _CLUSTER, _VOID = b"\x18\x53\x80\x67", b"\x15\x49\xa9\x66", b"\x1f\x43\xb6\x75", b"\xec"
-_VIDEO_PACKET = re.compile(b"\0\0\1\xe0")  # begins each picture in MPEG-TS; no codec uses these bytes itself
+_PICTURE_START = re.compile(rb"\0\0\x01\xe0...[\x80-\xff]", re.DOTALL)  # in MPEG-TS, a video packet with a time stamp
 _FEWEST_LEFT_OUT = 8  # pictures
 
 
 def why_incomplete(path: Path, container: str) -> str:
     """Empty if the file is whole, or its format cannot tell."""
-    if container not in _CHECKS:
-        return ""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return _CHECKS[container](data)
+    return _examined(path, _CHECKS[container], "") if container in _CHECKS else ""
 
 
 def pictures_left_out(path: Path, positions: Sequence[int]) -> int:
@@ -27,10 +28,16 @@ def pictures_left_out(path: Path, positions: Sequence[int]) -> int:
 
     They are a recording of another programme that was joined on. Programmes that run side by side do not count.
     """
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        starts = [match.start() for match in _VIDEO_PACKET.finditer(data)]
-        between = np.diff(np.searchsorted(starts, [0, *sorted(positions), len(data)]))
+    starts: list[int] = _examined(path, lambda data: [match.start() for match in _PICTURE_START.finditer(data)], [])
+    between = np.diff(np.searchsorted(starts, [0, *sorted(positions), np.inf]).astype(np.int64))
     return int((between[between > _FEWEST_LEFT_OUT * max(np.median(between[1:]), 1)] - 1).sum())
+
+
+def _examined(path: Path, examine: Callable[[mmap.mmap], Finding], nothing: Finding) -> Finding:
+    """A drive that cannot map files into memory must not cost the user the frames that were just tracked."""
+    with suppress(OSError), path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return examine(data)
+    return nothing
 
 
 def _matroska(data: mmap.mmap) -> str:
