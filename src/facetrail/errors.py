@@ -1,6 +1,7 @@
 """Errors that a user can act on. Each message is one line that names the file and the cause."""
 
 from pathlib import Path
+from typing import Any
 
 
 class FacetrailError(Exception):
@@ -9,6 +10,13 @@ class FacetrailError(Exception):
 
 class InputError(FacetrailError):
     """A video, photo, folder or option cannot be used."""
+
+
+class PersonNotFoundError(InputError):
+    """The person to keep is not in the video, which is known only when all is tracked."""
+
+    everybody: Any
+    """The `Result` with all the people who were found."""
 
 
 class ModelError(FacetrailError):

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from facetrail.errors import PersonNotFoundError
 from facetrail.measures import measures_of
 from facetrail.measures.kinds import Context
 from facetrail.measures.pixels import measure_tracks
@@ -55,9 +56,18 @@ def track(
             steps.close_gaps(steps.search_again, *heads)
 
         tracks = people.final_tracks(len(video.frames))
-        ids = range(len(tracks)) if wanted is None else [chosen_id(wanted, tracks, store, models.identity, video.path)]
-        kept = {number: tracks[number] for number in ids}
+        kept, not_found = dict(enumerate(tracks)), None
+        if wanted is not None:
+            try:
+                number = chosen_id(wanted, tracks, store, models.identity, video.path)
+                kept = {number: tracks[number]}
+            except PersonNotFoundError as error:
+                not_found, settings = error, replace(settings, person=None)
         found = assemble_people(kept, store, video, frames, settings.raw)
         recorded = json.loads(json.dumps(asdict(settings), default=str))
         found = measure_tracks(found, kept, store, measures_of(), Context(video, recorded))
-    return Result(video, found, recorded, release())
+    result = Result(video, found, recorded, release())
+    if not_found:
+        not_found.everybody = result
+        raise not_found
+    return result

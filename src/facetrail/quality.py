@@ -11,9 +11,11 @@ from PIL import Image
 from facetrail.formats.cells import decimal_cells
 from facetrail.measures.quality import ASPECTS, QUALITY, window_of
 from facetrail.measuring import measured
+from facetrail.outputs.coverage import Coverage
+from facetrail.outputs.place import Place
+from facetrail.outputs.staging import Series, staging
 from facetrail.result import Result
 from facetrail.runtime.arrays import Floats, Integers
-from facetrail.runtime.files import whole_file
 from facetrail.settings import Progress, no_progress
 from facetrail.store.footage import open_footage
 from facetrail.table import join
@@ -55,18 +57,20 @@ class FaceQualities:
                 insort(times, time)
         return chosen
 
-    def write_csv(self, path: str | os.PathLike[str]) -> None:
+    def write_csv(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """A row for each face, and one with a score of zero for each frame that has none. Frames count from 1."""
         tracked, values = self.result.video, decimal_cells(np.c_[self.measures, self.yaws, self.scores])
         firsts = np.searchsorted(self.frames, [*tracked.frames, tracked.frames.stop]).tolist()
-        with whole_file(Path(path)) as draft, draft.open("wb") as file:
+        with Place(path, Coverage.of(self.result), overwrite).draft() as draft, draft.open("wb") as file:
             file.write(",".join(["frame", "face_id", "timestamp", *ASPECTS, "yaw", "score\n"]).encode())
             for at, (frame, time) in enumerate(zip(tracked.frames, tracked.timestamps.tolist(), strict=True)):
                 faces = [(b"%d" % self.person_ids[row], values[row]) for row in range(firsts[at], firsts[at + 1])]
                 for person_id, cells in faces or [(b"", _NO_FACE)]:
                     file.write(b"%d,%b,%.3f%b\n" % (frame + 1, person_id, time, cells))
 
-    def save_best_frames(self, folder: str | os.PathLike[str], count: int = 3, whole: bool = False) -> list[Path]:
+    def save_best_frames(
+        self, folder: str | os.PathLike[str], count: int = 3, whole: bool = False, *, overwrite: bool = False
+    ) -> list[Path]:
         """Write `personID_bestRANK_frameFRAME.jpg`: the head, upright and at its own size, or the `whole` frame."""
         tracked, paths = self.result.video, []
         wanted = [
@@ -74,15 +78,17 @@ class FaceQualities:
             for person in self.result.people
             for rank, index in enumerate(self.best_frames(person.id, count), 1)
         ]
-        with self.video.reader(tracked.timestamps, tracked.first_frame) as reader:
+        with (
+            staging(Path(folder), Coverage.of(self.result), Series("best frames"), overwrite) as stage,
+            self.video.reader(tracked.timestamps, tracked.first_frame) as reader,
+        ):
             for index, rank, person in sorted(wanted, key=lambda one: one[0]):
                 frame = reader.frame(index)
                 head = window_of(person.faces.take(person.frames == index), frame).scaled(_PICTURE_PER_WINDOW)
                 image = frame.image() if whole else frame.rgb(head, round(abs(head.side)), black_outside=True)
-                paths.append(Path(folder, f"person{person.id}_best{rank}_frame{index + 1:06}.jpg"))
-                with whole_file(paths[-1]) as draft:
-                    Image.fromarray(image).save(draft, "JPEG", quality=95)
-        return sorted(paths)
+                paths.append(stage.file(f"person{person.id}_best{rank}_frame{index + 1:06}.jpg"))
+                Image.fromarray(image).save(paths[-1], "JPEG", quality=95)
+        return sorted(map(stage.final, paths))
 
 
 def assess_quality(

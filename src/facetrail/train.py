@@ -9,10 +9,11 @@ from facetrail.errors import InputError
 from facetrail.formats.folders import FRAMES_FOLDER, PTS_FOLDER, person_id_in
 from facetrail.formats.pts import read_pts
 from facetrail.geometry.crop import CROP_SIZE, face_window, mirrored
+from facetrail.outputs import check_output_folder
+from facetrail.outputs.coverage import Coverage, path_key
+from facetrail.outputs.place import Place
 from facetrail.runtime.arrays import Floats
-from facetrail.runtime.files import whole_file
 from facetrail.settings import SMALLEST_FACE, Progress, no_progress
-from facetrail.store.outputs import check_output_folder
 from facetrail.tracking.personal.generic_bases import GenericBases
 from facetrail.video.frame import Frame
 from facetrail.video.names import is_hidden, is_image
@@ -22,7 +23,13 @@ FEWEST_PHOTOS = 10
 _MOST_PHOTOS = 10_000  # more would not change the models; an even sample is used
 
 
-def train(folder: str | os.PathLike[str], output: str | os.PathLike[str], progress: Progress = no_progress) -> int:
+def train(
+    folder: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    progress: Progress = no_progress,
+    *,
+    overwrite: bool = False,
+) -> int:
     """Learn from the `labelled_photos` below `folder`. Gives the number of faces used."""
     pairs = labelled_photos(Path(folder))
     if len(pairs) < FEWEST_PHOTOS:
@@ -30,6 +37,7 @@ def train(folder: str | os.PathLike[str], output: str | os.PathLike[str], progre
             f"{folder}: needs at least {FEWEST_PHOTOS} pictures that each have a .pts file; found {len(pairs)}"
         )
     check_output_folder(Path(output).parent)
+    place = Place(output, Coverage(path_key(folder)), overwrite)
     pairs, faces = pairs[:: len(pairs) // _MOST_PHOTOS + 1], []
     for done, pair in enumerate(pairs, 1):
         frame, points = _read_labelled(*pair)
@@ -37,7 +45,7 @@ def train(folder: str | os.PathLike[str], output: str | os.PathLike[str], progre
         face = frame.grey(window, CROP_SIZE), window.to_crop(points, CROP_SIZE)
         faces += [face, mirrored(*face)]
         progress("Reading photos", done, len(pairs))
-    with whole_file(Path(output)) as draft, draft.open("wb") as file:
+    with place.draft() as draft, draft.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, **GenericBases.learn(faces).arrays())
     return len(pairs)
 

@@ -13,6 +13,7 @@ from facetrail.batch.plan import PlannedInput, make_plan
 from facetrail.settings import Settings
 from facetrail.store import load_result
 from tests.batch.summaries import states_in, summary_of
+from tests.support.folders import listing
 
 
 def test_a_collection_is_mirrored_summed_up_and_resumed(tmp_path, tree, command):
@@ -61,10 +62,9 @@ def test_only_the_same_content_and_settings_are_skipped(tmp_path, tree):
     assert state() == State.TRACKED
 
     table = (out / "1/vid.csv").read_bytes()
-    (out / "1/vid.csv").write_text("from a run before the result's")
     os.utime(out / "1/vid.csv", (0, 0))
     assert state(overlay=True) == State.SKIPPED
-    assert (out / "1/vid.csv").read_bytes() == table
+    assert (out / "1/vid.csv").read_bytes() == table and (out / "1/vid.csv").stat().st_mtime > 0
     assert (out / "1/vid.overlay.mp4").exists()
 
 
@@ -104,8 +104,7 @@ def test_a_stopped_run_leaves_only_finished_files_and_no_worker(tmp_path, slow_t
     run = subprocess.run(command, stderr=subprocess.PIPE, text=True, start_new_session=True, timeout=300)
     assert run.returncode == code
     assert "Traceback" not in run.stderr
-    files = sorted(path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file())
-    assert files == ["1/vid.csv", "1/vid.facetrail", "summary.csv"]
+    assert listing(out) == ["1/vid.csv", "1/vid.facetrail", "summary.csv"]
     assert states_in(out)["2/vid"] == "waiting"
     assert len(load_result(out / "1/vid.facetrail").video.frames) == 6
     if code < 0:

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's c
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +55,11 @@ def test_scratch_files_that_fill_the_disk(tmp_path, refusal):
 _STORE_ANOTHER_TRACKING = """
 import sys
 from pathlib import Path
-from facetrail.batch.job import save_with_table
+from facetrail.batch.saving import ResultAndTable
+from facetrail.outputs.coverage import Coverage
 from facetrail.store import load_result
-save_with_table(load_result(sys.argv[1]), *map(Path, sys.argv[2:]))
+result = load_result(sys.argv[1])
+ResultAndTable(Path(sys.argv[2]), Coverage.of(result)).save(result)
 """
 
 
@@ -68,7 +70,7 @@ def test_the_table_and_the_result_are_replaced_together_or_not_at_all(tmp_path, 
     moved = tuple(replace(person, points=person.points + 1) for person in result.people)
     save_result(replace(result, people=moved), tmp_path / "other.facetrail")
     room = len(before["solo.csv"]) + (-1000 if ending == ".csv" else 1000)
-    run = capped_python(_STORE_ANOTHER_TRACKING, tmp_path / "other.facetrail", stored, table, file_bytes=room)
+    run = capped_python(_STORE_ANOTHER_TRACKING, tmp_path / "other.facetrail", stored, file_bytes=room)
     assert f"OutputError: {earlier / 'solo'}{ending}: cannot be written" in run.err.splitlines()[-1]
     assert (load_result(stored).points(0) == result.points(0)).all()
     assert table.read_bytes() == before["solo.csv"]

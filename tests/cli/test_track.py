@@ -21,6 +21,7 @@ from facetrail.runtime.wording import clock_time
 from facetrail.settings import Settings, UserBox
 from facetrail.store import load_result
 from tests.support.clips import encode, film, hopper, misfit, sway
+from tests.support.folders import listing
 
 
 def rows_of(path):
@@ -44,7 +45,7 @@ def no_tracking(monkeypatch):
 def test_track_writes_the_table_the_result_and_the_overlay(tmp_path, command, solo_clip):
     code, out, _ = command("track", solo_clip.path, "-o", tmp_path / "new", "--overlay", "--start", "0:00.4")
     assert code == 0
-    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == [
+    assert listing(tmp_path / "new") == [
         "solo.csv",
         "solo.facetrail",
         "solo.overlay.mp4",
@@ -157,19 +158,3 @@ sys.exit(", ".join({"av", "cv2", "numba", "numpy", "matplotlib"} & set(sys.modul
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     assert "track" in run.stdout
-
-
-def test_another_tools_csv_of_the_same_name_is_never_replaced(tmp_path, solo_clip, command):
-    theirs = "frame, face_id, timestamp, confidence, success, AU01_r\n1, 0, 0.000, 0.98, 1, 0.52\n"
-    (tmp_path / "solo.csv").write_text(theirs)
-    assert command("track", solo_clip.path, "-o", tmp_path / "own")[0] == 0
-    for arguments in (("track", solo_clip.path), ("export", tmp_path / "own/solo.facetrail")):
-        code, _, err = command(*arguments, "-o", tmp_path)
-        assert code == 1 and "solo.csv: is a file that facetrail did not write" in err
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["own", "solo.csv"]
-    assert (tmp_path / "solo.csv").read_text() == theirs
-
-    shutil.copy(tmp_path / "own/solo.csv", tmp_path)
-    assert command("export", tmp_path / "own/solo.facetrail", "-o", tmp_path)[0] == 0
-    (tmp_path / "own/solo.csv").write_text("frame;face_id\n")  # beside its result, as a spreadsheet saves it
-    assert command("track", solo_clip.path, "-o", tmp_path / "own")[0] == 0

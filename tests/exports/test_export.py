@@ -14,10 +14,7 @@ from facetrail.exports.options import FORMATS
 from facetrail.formats.readers import read_annotations
 from facetrail.store import save_result
 from tests.formats.results import person, result, two_people
-
-
-def listing(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*") if path.is_file())
+from tests.support.folders import listing
 
 
 @pytest.mark.parametrize(
@@ -52,8 +49,8 @@ def test_several_people_get_a_subfolder_each_unless_one_is_picked(tmp_path):
         "all/clip/annot/person_1/000003.pts",
         "all/person_0/clip.pkl",
         "all/person_1/clip.pkl",
-        "one/clip.pkl",
-        "one/clip/annot/000003.pts",
+        "one/clip.person_1.pkl",
+        "one/clip.person_1/annot/000003.pts",
     ]
 
 

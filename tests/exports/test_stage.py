@@ -12,6 +12,7 @@ from facetrail.exports.job import LEAST_BYTES_A_FACE
 from facetrail.store import save_result
 from tests.formats.results import person, result, two_people
 from tests.support.capped import capped_python
+from tests.support.folders import listing
 
 KILLED = """
 import os, sys, facetrail
@@ -32,7 +33,7 @@ def contents(folder):
 def test_exporting_again_leaves_no_stale_frames(tmp_path):
     export(two_people(), "pts", tmp_path)
     export(result(person(0, [4])), "pts", tmp_path)
-    assert sorted(contents(tmp_path)) == ["clip", "clip/.annot.exported", "clip/annot", "clip/annot/000005.pts"]
+    assert listing(tmp_path) == ["clip/annot/000005.pts"]
 
 
 @pytest.mark.parametrize("exported_before", [False, True])
@@ -46,7 +47,7 @@ def test_corrections_and_truth_are_never_replaced(tmp_path, kind, name, exported
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_text("57,21,31,45\n")
     before = contents(tmp_path)
-    with pytest.raises(OutputError, match="facetrail did not write"):
+    with pytest.raises(OutputError, match="has been changed since" if exported_before else "not known to be"):
         export(two_people(), kind, tmp_path)
     assert contents(tmp_path) == before
 
@@ -56,7 +57,7 @@ def test_frames_in_the_way_stop_the_export_before_its_points_are_replaced(tmp_pa
     (tmp_path / "solo/frames").mkdir()
     (tmp_path / "solo/frames/mine.jpg").touch()
     before = contents(tmp_path)
-    with pytest.raises(OutputError, match="frames: holds files"):
+    with pytest.raises(OutputError, match="frames: is not known"):
         export(filmed(solo_clip.path, person(0, [5])), "pts", tmp_path, frames=True)
     assert contents(tmp_path) == before
 
@@ -72,14 +73,14 @@ def test_an_interrupted_export_leaves_the_earlier_one(tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_what_a_killed_export_leaves_is_private_and_the_next_one_clears_it(tmp_path):
+def test_what_a_killed_export_leaves_has_the_folders_rights_and_the_next_one_clears_it(tmp_path):
     save_result(two_people(), tmp_path / "clip.facetrail")
     out = tmp_path / "out"
     assert capped_python(KILLED, tmp_path / "clip.facetrail", out).code == -9
     (draft,) = (path for path in out.iterdir() if path.is_dir())
-    assert list(draft.rglob("*.pts")) and draft.stat().st_mode & 0o077 == 0
+    assert list(draft.rglob("*.pts")) and draft.stat().st_mode == out.stat().st_mode  # Windows would keep 700 as an ACL
     export(two_people(), "mot", out)
-    assert list(contents(out)) == ["clip.txt"]
+    assert listing(out) == ["clip.txt"] and not draft.exists()
 
 
 def test_an_export_that_is_still_running_is_not_cleared(tmp_path):

@@ -163,7 +163,7 @@ def test_edits_of_another_video_are_not_overwritten(sound, tmp_path):
 def test_a_result_without_edits_is_replaced_and_leaves_no_trace(tmp_path):
     save_result(result(person(0, 100), person(1, 300)), tmp_path / "r")
     other = result(person(0, 200, range(3)), fingerprint="other")
-    save_result(other, tmp_path / "r")
+    save_result(other, tmp_path / "r", overwrite=True)
     assert_same(load_result(tmp_path / "r"), other)
     assert b"portrait at 300" not in (tmp_path / "r").read_bytes()
 

@@ -2,23 +2,28 @@
 
 import json
 import logging
+import re
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from facetrail.batch.plan import PlannedInput
-from facetrail.errors import FacetrailError, ModelError, OutputError
-from facetrail.formats.openface import check_csv_replaceable, write_csv
+from facetrail.batch.saving import ResultAndTable
+from facetrail.errors import FacetrailError, ModelError, PersonNotFoundError
+from facetrail.formats.openface import write_csv
 from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, check_output_folder
+from facetrail.outputs.coverage import Coverage
+from facetrail.outputs.place import Place
 from facetrail.result import Result
-from facetrail.runtime.files import whole_file
 from facetrail.settings import Progress, Settings, no_progress
-from facetrail.store import check_replaceable, load_result, read_summary, save_result
-from facetrail.video.source import open_video
+from facetrail.store import load_result, read_summary
+from facetrail.store.beside import is_behind, rewrite_table
+from facetrail.video.source import Video, open_video
 
 _LEAST_BYTES_A_FRAME = 180  # of the CSV and the result together, when there is no face
+_ANY_MP4 = re.compile(rb".{4}ftyp", re.DOTALL)
 
 
 class State(StrEnum):
@@ -84,35 +89,37 @@ def _track_and_write(job: BatchJob, progress: Progress) -> tuple[State, Result]:
     stored, table, overlay = job.path(RESULT_ENDING), job.path(CSV_ENDING), job.path(OVERLAY_ENDING)
     if job.resume and _is_finished(stored, video.fingerprint, job.settings):
         state, result = State.SKIPPED, load_result(stored, video.path)
-        if not _is_made_from(table, stored):
-            write_csv(result, table)
+        if not table.exists():
+            with Place(table, Coverage.of(result)).draft() as draft:
+                write_csv(result, draft)
+        elif is_behind(table, stored) and (line := rewrite_table(result, stored)):
+            logging.getLogger(__name__).warning(line)
+        draws = job.overlay and (not overlay.exists() or is_behind(overlay, stored))
+        drawing = Place(overlay, Coverage.of(result), job.overwrite, _ANY_MP4) if draws else None
     else:
         from facetrail.pipeline import track  # slow to import, and a finished collection needs none of it
 
         frames = min(video.expected_frames or 0, job.entry.size)  # a header may claim anything
         check_output_folder(stored.parent, frames * _LEAST_BYTES_A_FRAME)
-        check_replaceable(stored, video.fingerprint)
-        check_csv_replaceable(table)
-        state, result = State.TRACKED, save_with_table(track(video.path, job.settings, progress), stored, table)
-    if job.overlay and (state == State.TRACKED or not _is_made_from(overlay, stored)):
-        from facetrail.drawing.overlay import render
+        files = ResultAndTable(stored, planned := _planned(job, video), job.overwrite)
+        drawing = Place(overlay, planned, job.overwrite, _ANY_MP4 if stored.exists() else None) if job.overlay else None
+        try:
+            state, result = State.TRACKED, files.save(track(video.path, job.settings, progress))
+        except PersonNotFoundError as error:
+            raise files.keep_everybody(error) from error
+    if drawing:
+        from facetrail.drawing.overlay import render_into
 
-        render(result, overlay, video.path, progress)
+        render_into(drawing, result, video.path, progress)
     return state, result
 
 
-def save_with_table(tracked: Result, stored: Path, table: Path) -> Result:
-    """As `save_result`. The table is drafted first, so that a full disk leaves the earlier pair of files as it was."""
-    with whole_file(table) as draft:
-        try:
-            write_csv(tracked, draft)
-            result = save_result(tracked, stored)
-            if result is not tracked:  # it has the edits that the file held
-                write_csv(result, draft)
-        except OutputError as error:
-            raise OutputError(str(error).replace(draft.name, table.name)) from error
-        draft.touch()  # see `_is_made_from`
-    return result
+def _planned(job: BatchJob, video: Video) -> Coverage:
+    """Resuming keeps the outputs in step with a tree of videos, so there a changed video takes its earlier place."""
+    coverage, stored = Coverage.planned(video.fingerprint, job.settings), job.path(RESULT_ENDING)
+    if job.resume and stored.exists() and video.path in (summary := read_summary(stored)).video_paths:
+        return replace(coverage, supersedes=summary.fingerprint)
+    return coverage
 
 
 def _is_finished(stored: Path, fingerprint: str, settings: Settings) -> bool:
@@ -125,7 +132,3 @@ def _is_finished(stored: Path, fingerprint: str, settings: Settings) -> bool:
 def _deciding(settings: dict[str, Any]) -> object:
     """The settings that bear on the result, as a result file holds them."""
     return json.loads(json.dumps({**settings, "models": None}, default=str))
-
-
-def _is_made_from(path: Path, stored: Path) -> bool:
-    return path.is_file() and path.stat().st_mtime_ns >= stored.stat().st_mtime_ns

@@ -12,6 +12,9 @@ from facetrail.drawing.palette import person_colour
 from facetrail.drawing.redraw import Painter, redraw
 from facetrail.formats.rows import Rows, row_blocks
 from facetrail.networks.head import pose_axes
+from facetrail.outputs import check_not_input
+from facetrail.outputs.coverage import Coverage
+from facetrail.outputs.place import Place
 from facetrail.result import Result
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.settings import Progress, no_progress
@@ -23,13 +26,19 @@ def render(
     path: str | os.PathLike[str],
     video: str | os.PathLike[str] | None = None,
     progress: Progress = no_progress,
+    *,
+    overwrite: bool = False,
 ) -> Path:
     """Write an H.264 overlay of points, ids and pose axes, with the sound kept. `video` says where it has moved to."""
-    tracked = result.video
-    redraw(
-        open_footage(result, video), tracked.timestamps, tracked.first_frame, _painters(result), Path(path), progress
-    )
-    return Path(path)
+    check_not_input(Path(path), Path(video or result.video.path))
+    return render_into(Place(path, Coverage.of(result), overwrite), result, video, progress)
+
+
+def render_into(place: Place, result: Result, video: str | os.PathLike[str] | None, progress: Progress) -> Path:
+    footage, tracked = open_footage(result, video), result.video
+    with place.draft(Coverage.of(result)) as draft:
+        redraw(footage, tracked.timestamps, tracked.first_frame, _painters(result), draft, progress)
+    return place.path
 
 
 def _painters(result: Result) -> Iterator[Painter]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from facetrail.outputs import check_not_input
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress
@@ -20,7 +19,6 @@ def redraw(
     video: Video, timestamps: Floats, first_frame: int, painters: Iterable[Painter], path: Path, progress: Progress
 ) -> None:
     """Write H.264 with the sound kept. There is a painter for each of the frames, which are as in `VideoInfo`."""
-    check_not_input(path, video.path)
     with (
         one_thread_each(),
         write_video(path, video.fps, sound=video) as writer,

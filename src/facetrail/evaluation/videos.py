@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from facetrail.edits.faces import NO_FACES
 from facetrail.errors import FormatError
 from facetrail.formats.annotations import Annotations, checked_annotations
 from facetrail.formats.folders import LJSON_FOLDER, PTS_FOLDER, FrameNames, frame_names_of, stem_of
@@ -19,8 +18,9 @@ from facetrail.formats.readers import read_annotations
 from facetrail.formats.tables import read_frame_names
 from facetrail.formats.text import is_whole_number
 from facetrail.outputs import CSV_ENDING, RESULT_ENDING
-from facetrail.result import Result
+from facetrail.result import Person, Result
 from facetrail.store import load_result
+from facetrail.table import Faces
 
 _NOSE = ".nose.csv"
 _TRACKED = (RESULT_ENDING, CSV_ENDING)
@@ -106,7 +106,7 @@ def _source(path: Path) -> Source:
 
 
 def _annotations_of(result: Result) -> Annotations:
-    people = (NO_FACES, *result.people)
+    people = (Person(0, Faces(0)), *result.people)
     ids = np.repeat([person.id for person in people], [len(person.frames) for person in people])
     frames, points, boxes = (
         np.concatenate([getattr(one, name) for one in people]) for name in ("frames", "points", "boxes")

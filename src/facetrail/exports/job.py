@@ -11,26 +11,37 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facetrail.edits.faces import NO_FACES
-from facetrail.errors import FormatError
+from facetrail.errors import FormatError, InputError
 from facetrail.exports.options import CROP_SIZES, ExportOptions
-from facetrail.exports.stage import Stage, staging
 from facetrail.formats.coco import write_coco
 from facetrail.formats.cvat_writer import write_cvat, write_cvat_labels
-from facetrail.formats.folders import FRAMES_FOLDER, LJSON_FOLDER, PTS_FOLDER, FrameImages, person_folder
+from facetrail.formats.folders import (
+    FRAMES_FOLDER,
+    LJSON_FOLDER,
+    PTS_FOLDER,
+    FrameImages,
+    frame_names_of,
+    frame_stems,
+    person_folder,
+)
 from facetrail.formats.frame_files import Contents, write_frame_files
-from facetrail.formats.imglab import IMGLAB_BEGINNING, write_imglab
+from facetrail.formats.imglab import write_imglab
 from facetrail.formats.lip_reading import write_pickle
 from facetrail.formats.ljson import ljson_files
-from facetrail.formats.mot import MOT_BEGINNING, write_mot
-from facetrail.formats.npz import NPZ_BEGINNING, write_npz
-from facetrail.formats.openface import Extras, check_csv_replaceable, write_csv
+from facetrail.formats.mot import write_mot
+from facetrail.formats.npz import write_npz
+from facetrail.formats.openface import Extras, write_csv
 from facetrail.formats.pts import pts_files
 from facetrail.measures.irises import IRISES
+from facetrail.outputs import CSV_ENDING, RESULT_ENDING, check_not_input
+from facetrail.outputs.coverage import Coverage
+from facetrail.outputs.staging import Series, Stage, staging
 from facetrail.result import Person, Result
 from facetrail.settings import Progress
-from facetrail.store import load_result
-from facetrail.store.outputs import CSV_ENDING
+from facetrail.store import ResultFile
+from facetrail.store.beside import clear_table_stand_ins, table_lookalike
+from facetrail.store.sharing import write_shared
+from facetrail.table import Faces
 
 if TYPE_CHECKING:
     from facetrail.video.source import Video
@@ -38,41 +49,61 @@ if TYPE_CHECKING:
 _NOT_TEXT = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 LEAST_BYTES_A_FACE = {
     "csv": 850, "pts": 840, "ljson": 1800, "dlib": 2300, "cvat": 5900,
-    "coco": 1050, "mot": 40, "pickle": 544, "npz": 880, "crops": 0,
+    "coco": 1050, "mot": 40, "pickle": 544, "npz": 880, "crops": 0, "facetrail": 0,
 }  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
 class ExportJob:
+    """A format asks its `Stage` for each place to write at, and so follows the rule for replacing files."""
+
     result: Result
+    """Only the chosen person, if there is one."""
+    tracked: Result
+    """Everybody, before any edit."""
     name: str
+    """With the chosen person in it."""
+    series: Series
     options: ExportOptions
     progress: Progress
 
     @classmethod
     def open(cls, source: Result | str | PathLike[str], options: ExportOptions, progress: Progress) -> "ExportJob":
         if isinstance(source, Result):
-            result, name = source, source.video.path.name if source.video.file_names else source.video.path.stem
+            result = tracked = source
+            name = source.video.path.name if source.video.file_names else source.video.path.stem
         else:
-            result, name = load_result(source, lazy=True), Path(source).stem
+            snapshot = ResultFile(source, lazy=True).read()
+            result, tracked, name = snapshot.state.result(), snapshot.tracked, Path(source).stem
+        series = Series(f"{name}/{options.format}/{options.region}", None, [person.id for person in result.people])
         if options.person is not None:
-            result = replace(result, people=(result.person(options.person),))
-        return cls(result, name, options, progress)
+            person = result.person(options.person)
+            result, name = replace(result, people=(person,)), f"{name}.{person_folder(person.id)}"
+            series = series._replace(person=int(person.id))
+        return cls(result, tracked, name, series, options, progress)
 
     def write(self, folder: Path) -> list[Path]:
-        options = self.options
-        images = FrameImages(f"{self.name}/{FRAMES_FOLDER}", f".{options.image_format}")
+        options, coverage = self.options, Coverage.of(self.result)
+        if self.series.person is not None:
+            coverage = replace(coverage, parts=(str(self.series.person),))
+        stem = frame_stems(frame_names_of(self.result.video))
+        images = FrameImages(f"{self.name}/{FRAMES_FOLDER}", f".{options.image_format}", stem)
         if options.format in ("dlib", "coco") and _NOT_TEXT.search(self.name):
             raise FormatError(f"{self.name!r} cannot be the name of an image folder in XML or JSON; rename the result")
-        video = self._video if options.frames else None  # a lost video stops the export before it begins
-        with staging(folder, self._face_count * LEAST_BYTES_A_FACE[options.format]) as stage:
-            frames = stage.folder(images.folder) if video else None
+        video = self._video if options.frames or options.video else None  # a wrong one stops the export at once
+        if video and options.frames:
+            check_not_input(folder / images.folder, video.path)
+        needed = self._face_count * LEAST_BYTES_A_FACE[options.format]
+        with staging(folder, coverage, self.series, options.overwrite, needed) as stage:
+            frames = stage.folder(images.folder, lasting=True) if options.frames else None
             written = self._write_format(stage, images)
             if video and frames:
                 from facetrail.exports.pictures import write_frames
 
-                write_frames(self.result.video, video, frames, images.suffix, self.progress)
+                write_frames(self.result.video, video, frames, images, self.progress)
                 written.append(frames)
+        if options.format == "csv":
+            clear_table_stand_ins(stage.final(written[0]), coverage)
         return [stage.final(path) for path in written]
 
     def table(self) -> tuple[Result, Extras]:
@@ -98,26 +129,28 @@ class ExportJob:
         result, name, options = self.result, self.name, self.options
         match options.format:
             case "csv":
-                check_csv_replaceable(stage.final(path := stage.file(name + CSV_ENDING)))
+                path = stage.file(name + CSV_ENDING, table_lookalike(stage.destination / (name + CSV_ENDING)))
                 result, extras = self.table()
                 write_csv(result, path, extras)
             case "pts":
-                self._write_frame_files(path := stage.folder(f"{name}/{PTS_FOLDER}"), ".pts", pts_files)
+                self._write_frame_files(path := stage.folder(f"{name}/{PTS_FOLDER}"), images, ".pts", pts_files)
             case "ljson":
                 contents = partial(ljson_files, version=options.ljson_version)
-                self._write_frame_files(path := stage.folder(f"{name}/{LJSON_FOLDER}"), ".ljson", contents)
+                self._write_frame_files(path := stage.folder(f"{name}/{LJSON_FOLDER}"), images, ".ljson", contents)
             case "dlib":
-                write_imglab(result, path := stage.file(f"{name}.dlib.xml", IMGLAB_BEGINNING), images)
+                write_imglab(result, path := stage.file(f"{name}.dlib.xml"), images)
             case "coco":
                 write_coco(result, path := stage.file(f"{name}.coco.json"), images)
             case "mot":
-                write_mot(result, path := stage.file(f"{name}.txt", MOT_BEGINNING))
+                write_mot(result, path := stage.file(f"{name}.txt"))
             case "npz":
-                write_npz(result, path := stage.file(f"{name}.npz", NPZ_BEGINNING))
+                write_npz(result, path := stage.file(f"{name}.npz"))
             case "cvat":
                 write_cvat_labels(labels := stage.file(f"{name}.cvat-labels.json"))
                 write_cvat(result, path := stage.file(f"{name}.cvat.xml"))
                 return [path, labels]
+            case "facetrail":
+                write_shared(result, self.tracked, path := stage.file(f"{name}.shared{RESULT_ENDING}"))
             case "pickle":
                 return self._write_pickles(stage)
             case _:
@@ -129,19 +162,36 @@ class ExportJob:
         people = [person for person in self.result.people if person.has_points.any()]
         return [(person, Path(person_folder(person.id) if len(people) > 1 else "")) for person in people]
 
-    def _write_frame_files(self, folder: Path, suffix: str, contents: Contents) -> None:
+    def _write_frame_files(self, folder: Path, images: FrameImages, suffix: str, contents: Contents) -> None:
         done = 0
         for person, own in self._own_folders():
-            for count in write_frame_files(person, folder / own, suffix, contents):
+            for count in write_frame_files(person, folder / own, suffix, contents, images.stem):
                 self.progress("Writing files", done := done + count, self._face_count)
 
     def _write_pickles(self, stage: Stage) -> list[Path]:
         # With nobody in the video, a pipeline still expects its list of None.
-        places = self._own_folders() or [(NO_FACES, Path())]
+        places = self._own_folders() or [(Person(0, Faces(0)), Path())]
         targets = [(person, stage.file(own / f"{self.name}.pkl")) for person, own in places]
+        length = self._video_length()
         for person, path in targets:
-            write_pickle(person, self.result.video.frames.stop, path)
+            write_pickle(person, length, path)
         return [path for _, path in targets]
+
+    def _video_length(self) -> int:
+        """Lip-reading loaders index every decoded frame, so those after an `end` are decoded, to count them."""
+        tracked = self.result.video
+        if self.result.settings.get("end") is None:
+            return tracked.frames.stop
+        try:
+            video, length = self._video, tracked.frames.stop
+        except InputError as error:
+            raise InputError(f"{error}. A pickle needs it, to count the frames after --end") from error
+        if video.file_names:
+            return len(video.file_names)
+        for frame in video.frames(float(tracked.timestamps[-1])):
+            length = max(length, frame.index + 1)
+            self.progress("Counting frames", length, video.expected_frames)
+        return length
 
     def _write_crops(self, stage: Stage) -> list[Path]:
         from facetrail.exports.pictures import write_crops

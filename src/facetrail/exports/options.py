@@ -6,7 +6,7 @@ from pathlib import Path
 
 from facetrail.errors import InputError
 
-FORMATS = ("csv", "pts", "ljson", "dlib", "cvat", "coco", "mot", "pickle", "npz", "crops")
+FORMATS = ("csv", "pts", "ljson", "dlib", "cvat", "coco", "mot", "pickle", "npz", "crops", "facetrail")
 IMAGE_FORMATS = ("jpg", "png")
 CROP_SIZES = {"face": 224, "mouth": 96}
 LJSON_VERSIONS = (3, 2)

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facetrail.formats.folders import frame_stem
+from facetrail.formats.folders import FrameImages
 from facetrail.geometry.markup import GROUPS, eye_span
 from facetrail.geometry.plane import Window, as_complex, fit_similarity
 from facetrail.networks.weights import load_weights
@@ -28,13 +28,13 @@ _FRAMES_AT_ONCE = 8
 _QUALITY = 16
 
 
-def write_frames(tracked: VideoInfo, video: Video, folder: Path, suffix: str, progress: Progress) -> None:
+def write_frames(tracked: VideoInfo, video: Video, folder: Path, images: FrameImages, progress: Progress) -> None:
     """Every tracked frame, upright and on the pixel grid that the points refer to."""
 
     def write(frame: Frame) -> None:
         # In memory first: the encoders do not notice when a full disk takes only a part of what they write.
-        _, content = cv2.imencode(suffix, cv2.cvtColor(frame.image(), cv2.COLOR_RGB2BGR))
-        (folder / (frame_stem(frame.index) + suffix)).write_bytes(content.data)
+        _, content = cv2.imencode(images.suffix, cv2.cvtColor(frame.image(), cv2.COLOR_RGB2BGR))
+        (folder / (images.stem(frame.index) + images.suffix)).write_bytes(content.data)
 
     with video.reader(tracked.timestamps, tracked.first_frame) as reader, one_thread_each():
         frames, done = iter(reader.read(tracked.frames.start, tracked.frames.stop)), 0

@@ -1,6 +1,5 @@
 """dlib's imglab XML: whole pixels from 0, and boxes that include their last row and column."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -21,7 +20,6 @@ from facetrail.result import Result
 from facetrail.runtime.files import whole_file
 
 _HEADER = "<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n<name>facetrail</name>\n<images>\n"
-IMGLAB_BEGINNING = re.compile(re.escape(_HEADER.encode()))
 _BOX = "  <box top='%d' left='%d' width='%d' height='%d'%s>\n   <label>%s</label>\n"
 _PARTS = "".join(f"   <part name='{name}' x='%d' y='%d'/>\n" for name in POINT_NAMES)
 _FIVE_POINT_MODEL = set(range(5))

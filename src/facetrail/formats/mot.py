@@ -1,6 +1,5 @@
 """MOTChallenge boxes: frames, ids and pixels all count from 1."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ from facetrail.result import Result
 from facetrail.runtime.files import whole_file
 
 _LINE = b"%d,%d,%.3f,%.3f,%.3f,%.3f,%.3f,-1,-1,-1\n"
-MOT_BEGINNING = re.compile(rb"(\d+,){2}(-?\d+\.\d{3},){5}-1,-1,-1\n|\Z")
 
 
 def write_mot(result: Result, path: Path) -> None:

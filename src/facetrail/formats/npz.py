@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -21,7 +20,6 @@ from facetrail.runtime.arrays import Floats
 from facetrail.runtime.files import whole_file
 from facetrail.table import CORE
 
-NPZ_BEGINNING = re.compile(rb"PK.{28}ids\.npy", re.DOTALL)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, SyntaxError, TokenError, TypeError)
 _PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # NumPy's two; `zipfile` unpacks the others without a bound
 _HEADER_ROOM = 10_000

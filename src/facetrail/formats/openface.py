@@ -1,5 +1,6 @@
 """Writing OpenFace 2's CSV: frames from 1, pixels from 0, all x and then all y. `tables` reads it."""
 
+import codecs
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +12,11 @@ from facetrail.errors import FormatError
 from facetrail.formats.cells import decimal_cells, text_cell
 from facetrail.formats.rows import NOBODY, Rows, row_blocks
 from facetrail.geometry.markup import POINT_COUNT
-from facetrail.measures import exported_columns
+from facetrail.measures import MEASURES, exported_columns
 from facetrail.measures.pose import POSE
 from facetrail.result import Result, VideoInfo
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.files import whole_file
-from facetrail.store.outputs import RESULT_ENDING, check_is_ours
 from facetrail.table import Column
 
 if TYPE_CHECKING:
@@ -45,25 +45,42 @@ class Extras:
 
 
 _NO_EXTRAS = Extras()
-_BEGINNING = re.compile(",".join(_FIRST_COLUMNS + _POSE_COLUMNS + POINT_COLUMNS + BOX_COLUMNS).encode())
+# Excel reads UTF-8 only after a byte-order mark, which many other readers take for a part of the first column's name.
+# So a file that needs the mark begins with a column that nobody needs, and `frame` keeps its name.
+_ROW_COLUMN = "row"
+_LONGEST_HEADER = 1 << 16
 
 
-def check_csv_replaceable(path: Path) -> None:
-    """OpenFace names its CSV after the video too, and so do people who code by hand. A result's own CSV may go."""
-    if not path.with_suffix(RESULT_ENDING).exists():
-        check_is_ours(path, _BEGINNING)
+def csv_header(result: Result, extras: Extras) -> list[str]:
+    video, named = result.video, any(person.name for person in result.people)
+    texts = ["name"] * named + ["file_name"] * bool(video.file_names)
+    accented = not "".join([*(person.name for person in result.people), *video.file_names]).isascii()
+    values = _value_columns(extras, _measured(result, extras)) + _SIZE_COLUMNS * _changes_size(video)
+    return [_ROW_COLUMN] * accented + _FIRST_COLUMNS + values + texts
+
+
+def header_of(path: Path) -> list[str]:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.readline(_LONGEST_HEADER).strip().split(",")
+
+
+def own_header_pattern() -> re.Pattern[bytes]:
+    """Matches what any release writes, but not once a user has added a column or a spreadsheet has saved it."""
+    always = _FIRST_COLUMNS + _value_columns(_NO_EXTRAS, [])
+    measured = [column for measure in MEASURES for column in measure.columns]
+    others = [*_value_columns(Extras(True, True), measured), *_SIZE_COLUMNS, "name", "file_name"]
+    return re.compile(f"(\ufeff{_ROW_COLUMN},)?{','.join(always)}(,({'|'.join(others)}))*\n".encode())
 
 
 def write_csv(result: Result, path: Path, extras: Extras = _NO_EXTRAS) -> None:
     """Write a row for each face, and one with `success` 0 for each frame that has none."""
     video = result.video
-    named = any(person.name for person in result.people)
+    header, written = csv_header(result, extras), 0
+    named, accented = "name" in header, header[0] == _ROW_COLUMN
     names = {person.id: f",{text_cell(person.name)}".encode() for person in result.people} if named else {}
     measured, resized = _measured(result, extras), _changes_size(video)
-    header = _FIRST_COLUMNS + _value_columns(extras, measured) + _SIZE_COLUMNS * resized
-    header += ["name"] * named + ["file_name"] * bool(video.file_names)
     with whole_file(path) as draft, draft.open("wb") as file:
-        file.write(",".join(header).encode() + b"\n")
+        file.write(codecs.BOM_UTF8 * accented + ",".join(header).encode() + b"\n")
         for rows in row_blocks(result):
             tracked, ids = rows.frames - video.first_frame, rows.ids.tolist()
             columns = [
@@ -74,6 +91,9 @@ def write_csv(result: Result, path: Path, extras: Extras = _NO_EXTRAS) -> None:
                 [b",1" if success else b",0" for success in rows.has_points.tolist()],
                 decimal_cells(_values(rows, video, extras, measured)),
             ]
+            if accented:
+                columns.insert(0, [b"%d," % row for row in range(written + 1, written + len(rows) + 1)])
+                written += len(rows)
             if resized:
                 columns.append([b",%d,%d" % (width, height) for width, height in video.sizes[tracked].tolist()])
             if named:

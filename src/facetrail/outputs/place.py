@@ -102,10 +102,15 @@ def write_first_free(
             break
         except InTheWayError as error:
             reason = reason or error.reason
-    for stand_in in takewhile(Path.exists, names):  # from a time when this name was not free
+    clear_stand_ins(names, coverage)
+    return path, reason
+
+
+def clear_stand_ins(names: Iterator[Path], coverage: Coverage) -> None:
+    """Remove what `write_first_free` wrote under later names, at a time when the first was not free."""
+    for stand_in in takewhile(Path.exists, names):
         with suppress(OutputError, OSError):
             Place(stand_in, coverage).remove()
-    return path, reason
 
 
 def numbered_names(path: Path) -> Iterator[Path]:

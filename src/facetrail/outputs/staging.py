@@ -1,5 +1,6 @@
 """Several outputs that belong together are written in a hidden folder, and moved into place when all are whole."""
 
+import re
 import secrets
 import shutil
 from collections.abc import Collection, Iterator
@@ -32,16 +33,16 @@ class Stage:
     """Gives out places to write at, once it is sure that what they will replace may be replaced."""
 
     def __init__(self, destination: Path, draft: Path, coverage: Coverage, series: Series, overwrite: bool) -> None:
-        self._destination, self._new, self._old = destination, draft / "new", draft / "old"
+        self.destination, self._new, self._old = destination, draft / "new", draft / "old"
         self._coverage, self._series, self._overwrite = coverage, series, overwrite
         self._places: dict[str, Place] = {}
         self._lasting: set[str] = set()
 
-    def file(self, name: str | Path) -> Path:
-        path = self._destination / name
-        if path.parent != self._destination and path.parent.exists():
+    def file(self, name: str | Path, lookalike: re.Pattern[bytes] | None = None) -> Path:
+        path = self.destination / name
+        if path.parent != self.destination and path.parent.exists():
             check_output_folder(path.parent)
-        self._places[Path(name).as_posix()] = Place(path, self._coverage, self._overwrite)
+        self._places[Path(name).as_posix()] = Place(path, self._coverage, self._overwrite, lookalike)
         (self._new / name).parent.mkdir(parents=True, exist_ok=True)
         return self._new / name
 
@@ -54,7 +55,7 @@ class Stage:
 
     def final(self, path: Path) -> Path:
         """Where what was written at `path` ends up."""
-        return self._destination / path.relative_to(self._new)
+        return self.destination / path.relative_to(self._new)
 
     def publish(self) -> None:
         for place in self._places.values():
@@ -69,13 +70,13 @@ class Stage:
 
     def _clear_stale(self) -> None:
         series, subject = self._series, f"/{self._series.name}"  # no file has a slash in its name
-        listed = read_note(self._destination, subject)
+        listed = read_note(self.destination, subject)
         for name, person in list(listed.items()):
             is_stale = person == series.person or (person is not None and person not in series.people)
-            if is_stale and name not in self._places and self._removed(self._destination / name):
+            if is_stale and name not in self._places and self._removed(self.destination / name):
                 del listed[name]
         written = dict.fromkeys(self._places.keys() - self._lasting, series.person)
-        write_note(self._destination, subject, listed | written)
+        write_note(self.destination, subject, listed | written)
 
     def _removed(self, path: Path) -> bool:
         """Removing is replacing by nothing, under the same rule, but nobody has asked for it to be forced."""
@@ -83,7 +84,7 @@ class Stage:
             Place(path, self._coverage).remove()
         except (InTheWayError, OSError):
             return False
-        if path.parent != self._destination:
+        if path.parent != self.destination:
             with suppress(OSError):
                 path.parent.rmdir()
         return True

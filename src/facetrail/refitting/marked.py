@@ -44,6 +44,7 @@ def changed_faces(faces: Annotations, versions: Sequence[Result]) -> Iterator[Ma
     is_whole = ((faces.points == np.rint(faces.points)).all(2) | ~given).all(1)
     rounding = np.where(is_whole, _WHOLE_ROUNDING, _ROUNDING)
     kept, was_hidden, unrounded = np.zeros_like(given), np.zeros_like(given), np.array(faces.points)
+    was_unseen = was_hidden.copy()  # also beyond the frame, which files of 0.2.0 mark as hidden
     for person in (person for version in versions for person in version.people if len(person.frames)):
         rows = np.arange(*np.searchsorted(faces.frames, [person.frames[0], person.frames[-1] + 1]))
         own = np.searchsorted(person.frames, faces.frames[rows])
@@ -53,9 +54,10 @@ def changed_faces(faces: Annotations, versions: Sequence[Result]) -> Iterator[Ma
         better = same.sum(1) > kept[rows].sum(1)
         kept[rows[better]] = same[better]
         unrounded[rows[better]] = person.points[own[better]]
-        was_hidden[rows[better]] = person.faces.take(own[better]).hidden
+        match = person.faces.take(own[better])
+        was_hidden[rows[better]], was_unseen[rows[better]] = match.hidden, match.point_confidence == 0
     moved, points = given & ~kept, np.where(kept[..., None], unrounded, faces.points)
     hidden = was_hidden & kept if faces.hidden is None else faces.hidden
     placed = moved | (given & ~hidden & (was_hidden | moved.any(1, keepdims=True)))
-    for row in np.flatnonzero((placed | (hidden & ~was_hidden)).any(1)):
+    for row in np.flatnonzero((placed | (hidden & ~was_unseen)).any(1)):
         yield MarkedFace(int(faces.frames[row]), points[row], placed[row], hidden[row])

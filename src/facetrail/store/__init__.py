@@ -1,5 +1,6 @@
 """The result file: what was tracked, every edit made since, and the last refit, in one SQLite file."""
 
+import logging
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 from facetrail.edits.faces import NO_REFIT
 from facetrail.edits.history import carry
 from facetrail.edits.state import EditState
-from facetrail.errors import InputError, OutputError
+from facetrail.errors import InputError, InTheWayError
+from facetrail.outputs.coverage import Coverage
 from facetrail.result import Result
+from facetrail.store.beside import rewrite_table, table_beside
 from facetrail.store.faces import upgrade
 from facetrail.store.file import ConflictError, ResultFile
 from facetrail.store.log import Action, LogHead, get_actions, get_head, put_action, put_head
@@ -34,8 +37,21 @@ def read_summary(path: str | PathLike[str]) -> Summary:
         return get_summary(records)
 
 
-def save_result(result: Result, path: str | PathLike[str]) -> Result:
-    """Store a tracking, and return it as stored: with the edits that the file already held carried over to it."""
+def save_result(result: Result, path: str | PathLike[str], *, overwrite: bool = False) -> Result:
+    """Store a tracking, and return it as stored: with the edits that the file already held carried over to it.
+
+    A result of another video, or of more frames or people, is replaced only with `overwrite`.
+    """
+    path = Path(path)
+    has_table = path.exists() and table_beside(path).is_file()
+    stored = store_tracking(result, path, Coverage.of(result), overwrite)
+    if has_table and (line := rewrite_table(stored, path)):
+        logging.getLogger(__name__).warning(line)
+    return stored
+
+
+def store_tracking(result: Result, path: Path, coverage: Coverage, overwrite: bool) -> Result:
+    """As `save_result`, for a caller that has checked `coverage` before the work and writes the CSV itself."""
     try:
         check_video(result.video)
         for person in result.people:
@@ -43,7 +59,9 @@ def save_result(result: Result, path: str | PathLike[str]) -> Result:
         check_people(result.people, result.video.frames)
     except ValueError as error:
         raise InputError(f"{path}: this result cannot be stored: {error}") from error
-    path, digest = Path(path), tracking_digest(result)
+    digest = tracking_digest(result)
+    if not result.video.path.is_absolute():
+        result = replace(result, video=replace(result.video, path=result.video.path.absolute()))
     if not path.exists():
         with create_records(path) as records:
             put_tracking(records, result)
@@ -52,7 +70,7 @@ def save_result(result: Result, path: str | PathLike[str]) -> Result:
         return result
     # In place and not by renaming, so that SQLite's locks keep this apart from an editor's writing.
     with open_records(path, write=True) as records:
-        head = _replaceable_head(records, result.video.fingerprint)
+        head = _replaceable_head(records, coverage, overwrite)
         actions = get_actions(records, head, get_video(records, result.video.path).frames)
         head = replace(head, columns=head.columns + 1)
         upgrade(records)
@@ -65,22 +83,24 @@ def save_result(result: Result, path: str | PathLike[str]) -> Result:
     return load_result(path, result.video.path) if head.actions else result
 
 
-def check_replaceable(path: str | PathLike[str], fingerprint: str) -> None:
+def check_replaceable(path: str | PathLike[str], coverage: Coverage, overwrite: bool = False) -> None:
     """Raise now what `save_result` would raise, after all the tracking, about the path or a file that is in the way."""
     check_path(Path(path))
     if Path(path).exists():
         with open_records(Path(path), write=True) as records:
-            _replaceable_head(records, fingerprint)
+            _replaceable_head(records, coverage, overwrite)
 
 
-def _replaceable_head(records: Records, fingerprint: str) -> LogHead:
+def _replaceable_head(records: Records, coverage: Coverage, overwrite: bool) -> LogHead:
     records.verify()
     head, summary = get_head(records), get_summary(records)
-    if head.actions and summary.fingerprint != fingerprint:
-        raise OutputError(
-            f"{records.path}: holds edits made on a different video, or on an earlier state of"
-            f" {summary.video_paths[0]}; move the file away, or choose another output folder"
-        )
+    if head.actions and summary.fingerprint != coverage.source:
+        reason = f"holds edits made on a different video, or on an earlier state of {summary.video_paths[0]}"
+        raise InTheWayError(records.path, reason, "move the file away, or choose another output folder")
+    video = get_video(records, summary.video_paths[0])
+    old = Coverage.of_frames(summary.fingerprint, video.timestamps, video.first_frame, summary.settings.get("person"))
+    if not overwrite and (reason := coverage.shortfall(old)):
+        raise InTheWayError(records.path, reason)
     return head
 
 

@@ -1,5 +1,6 @@
 """A result file that is open for editing. Other programs may change it meanwhile."""
 
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from facetrail.edits.state import EditState
 from facetrail.errors import FacetrailError, InputError
 from facetrail.networks.manifest import release
 from facetrail.result import Result
+from facetrail.store.beside import is_behind, rewrite_table, table_beside
 from facetrail.store.faces import REFITTED, TRACKED, put_faces, upgrade
 from facetrail.store.log import Action, LogHead, get_actions, get_head, put_action, put_head
 from facetrail.store.records import FORMAT_VERSION, Records, open_records
@@ -55,15 +57,22 @@ class ResultFile:
 
     Given a `revision`, a change is refused with `ConflictError` unless the file is still at that revision.
     If `lazy`, each column of the tracked faces is read when it is first used.
+    Each change also rewrites the CSV beside the file; with `update_table=False`, that waits for a call of the method.
     """
 
     def __init__(
-        self, path: str | PathLike[str], video: str | PathLike[str] | None = None, *, lazy: bool = False
+        self,
+        path: str | PathLike[str],
+        video: str | PathLike[str] | None = None,
+        *,
+        lazy: bool = False,
+        update_table: bool = True,
     ) -> None:
         self.path, self._lazy = Path(path), lazy
         self._video = None if video is None else Path(video).absolute()
         self._known: Snapshot | None = None
-        self._lock = threading.Lock()
+        self._lock, self._table_lock = threading.Lock(), threading.Lock()
+        self._updates_table, self._table_is_behind = update_table, False
 
     def read(self) -> Snapshot:
         with self._transaction(write=False) as (_, snapshot):
@@ -85,8 +94,7 @@ class ResultFile:
             put_action(records, head.done, action)
             head = replace(head, actions=head.done + 1, last_key=head.last_key + len(action))
             new = replace(old, head=_moved(records, head, 1), actions=[*old.actions[: head.done], action])
-        self._known = new
-        return new
+        return self._changed(new)
 
     def undo(self, revision: int | None = None) -> Snapshot:
         return self._step(-1, revision)
@@ -103,8 +111,7 @@ class ResultFile:
             records.put("refit/release", release())
             new = replace(old, head=replace(old.head, refits=old.head.refits + 1), refit=refit)
             put_head(records, new.head)
-        self._known = new
-        return new
+        return self._changed(new)
 
     def store_measures(self, people: Sequence[Faces], refitted: Faces, made_from: Snapshot) -> Snapshot:
         """Take the measures' columns from each tracked person's table, and from the refit's."""
@@ -116,7 +123,7 @@ class ResultFile:
             put_faces(records, REFITTED, [refitted], only=names)
             records.put("tracked/measures_release", release())
             put_head(records, replace(old.head, columns=old.head.columns + 1))
-        return self.read()
+        return self._changed(self.read())
 
     def remember_video(self) -> None:
         """Store the place at which the video now is. A result that knows it already need not be writable."""
@@ -126,13 +133,29 @@ class ResultFile:
         with self._transaction() as (records, snapshot):
             put_source(records, snapshot.tracked)
 
+    def update_table(self) -> str:
+        """Bring the CSV beside the file up to date, if there is one. Gives a line for the user if that cannot be."""
+        with self._table_lock:
+            table = table_beside(self.path)
+            if not table.is_file() or not (self._table_is_behind or is_behind(table, self.path)):
+                return ""
+            self._table_is_behind = False  # first, since an edit may come during the writing
+            if line := rewrite_table(self.read().state.result(), self.path):
+                self._table_is_behind = True
+            return line
+
+    def _changed(self, new: Snapshot) -> Snapshot:
+        self._known, self._table_is_behind = new, True
+        if self._updates_table and (line := self.update_table()):
+            logging.getLogger(__name__).warning(line)
+        return new
+
     def _step(self, direction: int, revision: int | None) -> Snapshot:
         with self._transaction(revision) as (records, old):
             if not 0 <= old.head.done + direction <= old.head.actions:
                 raise InputError(f"there is nothing to {'redo' if direction > 0 else 'undo'}")
             new = replace(old, head=_moved(records, old.head, direction))
-        self._known = new
-        return new
+        return self._changed(new)
 
     @contextmanager
     def _transaction(self, revision: int | None = None, write: bool = True) -> Iterator[tuple[Records, Snapshot]]:

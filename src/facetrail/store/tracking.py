@@ -35,15 +35,17 @@ class Summary:
 def get_summary(records: Records) -> Summary:
     with records.decoding("the video"):
         source = records.get("source")
-        beside = Path(os.path.normpath(records.path.resolve().parent / source["relative_path"]))
+        folder = records.path.resolve().parent
+        paths = folder / source["path"], Path(os.path.normpath(folder / source["relative_path"]))
         settings, release = source["settings"], source.get("release", {})
         require(isinstance(settings, dict) and isinstance(release, dict), "the settings have no names")
-        return Summary(source["fingerprint"], settings, tuple(dict.fromkeys([Path(source["path"]), beside])), release)
+        return Summary(source["fingerprint"], settings, tuple(dict.fromkeys(paths)), release)
 
 
 def put_source(records: Records, result: Result) -> None:
-    video, folder = result.video.path.absolute(), records.path.resolve().parent
-    same_drive = video.drive == folder.drive
+    """A path that is not absolute is meant from the result's folder, wherever that will be."""
+    video, folder = result.video.path, records.path.resolve().parent
+    same_drive = video.is_absolute() and video.drive == folder.drive
     relative = Path(os.path.relpath(video.parent.resolve() / video.name, folder)) if same_drive else video
     place = {"path": video, "relative_path": relative.as_posix(), "fingerprint": result.video.fingerprint}
     records.put("source", place | {"settings": result.settings, "release": result.release})

@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
     from facetrail.demo.run import run_demo
 
     with ProgressBar() as progress:
-        demo = run_demo(arguments.output, arguments.models, progress)
+        demo = run_demo(arguments.output, arguments.models, progress, overwrite=arguments.overwrite)
     people, frames = counted(len(demo.result.people), "person", "people"), len(demo.result.video.frames)
     say(f"Found {people}, with landmarks in {demo.result.coverage:.0%} of {counted(frames, 'frame')}.")
     say(f"Watch:    {demo.overlay}")

@@ -6,6 +6,7 @@ Write NAME.quality.csv with five measures and a score for each face in each fram
 import argparse
 from pathlib import Path
 
+from facetrail.cli.arguments import refuse_options
 from facetrail.cli.options import (
     add_models_option,
     add_output_folder_option,
@@ -14,7 +15,6 @@ from facetrail.cli.options import (
     parse_count,
 )
 from facetrail.cli.progress import ProgressBar, say, say_damage
-from facetrail.errors import InputError
 from facetrail.outputs import RESULT_ENDING, check_output_folder
 from facetrail.runtime.wording import counted
 from facetrail.settings import Settings
@@ -32,26 +32,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from facetrail.outputs.coverage import Coverage
+    from facetrail.outputs.place import Place
     from facetrail.pipeline import track
     from facetrail.quality import assess_quality
     from facetrail.store import load_result
     from facetrail.video.names import absolute
+    from facetrail.video.source import open_video
 
     source, is_result = absolute(arguments.input), arguments.input.suffix.lower() == RESULT_ENDING
-    span = {name: getattr(arguments, name) for name in ("start", "end", "fps")}
-    if is_result and any(value is not None for value in span.values()):
-        raise InputError(f"{source}: is tracked already, so --start, --end and --fps do not apply")
-    if arguments.video and not is_result:
-        raise InputError(f"{source}: --video is only for a {RESULT_ENDING} file")
+    if is_result:
+        refuse_options(arguments, "start end fps models", f"to {source}, which is tracked already")
+    else:
+        refuse_options(arguments, "video", f"to {source}; it is only for a {RESULT_ENDING} file")
+    settings = Settings(**{name: getattr(arguments, name) for name in ("start", "end", "fps", "models")})
+    stem, stored = arguments.output / (source.name if source.is_dir() else source.stem), None
+    if is_result:
+        coverage = Coverage.of(stored := load_result(source))
+    else:
+        coverage = Coverage.planned(open_video(source, settings.fps).fingerprint, settings)
     check_output_folder(arguments.output)
+    Place(f"{stem}.quality.csv", coverage, arguments.overwrite)  # refuses now, and not after the work
     with ProgressBar() as progress:
-        result = (
-            load_result(source) if is_result else track(source, Settings(models=arguments.models, **span), progress)
-        )
+        result = stored or track(source, settings, progress)
         qualities = assess_quality(result, arguments.video, progress)
-    stem = arguments.output / (source.name if source.is_dir() else source.stem)
-    qualities.write_csv(f"{stem}.quality.csv")
-    pictures = qualities.save_best_frames(f"{stem}.best", arguments.best, arguments.whole)
+    qualities.write_csv(f"{stem}.quality.csv", overwrite=arguments.overwrite)
+    pictures = qualities.save_best_frames(
+        f"{stem}.best", arguments.best, arguments.whole, overwrite=arguments.overwrite
+    )
     say_damage(source, result.video.damage)
     people = counted(len(result.people), "person", "people")
     say(f"{stem}.quality.csv: {counted(len(qualities.frames), 'face')} of {people}")

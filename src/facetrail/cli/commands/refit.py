@@ -1,6 +1,6 @@
 """Learn from a result's corrections, and refit the corrected people's frames.
 
-Corrected points stay exactly as given. RESULT is updated; `facetrail export` then writes the new CSV.
+Corrected points stay exactly as given. RESULT is updated, and so is the CSV beside it.
 """
 
 import argparse
@@ -38,6 +38,6 @@ def run(arguments: argparse.Namespace) -> None:
             faces = counted(int(person.has_points.sum()), "face")
             say(f"Person {person.id}: {faces} refitted from {counted(count, 'correction')}")
     if any(counts.values()):
-        say(f"Updated {arguments.result}; `facetrail export` writes its CSV anew.")
+        say(f"Updated {arguments.result}")
     else:
         say(f"{arguments.result} has no corrections to learn from; `facetrail review` makes them.")

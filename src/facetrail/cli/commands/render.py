@@ -22,5 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     result = load_result(arguments.result)
     with ProgressBar() as progress:
-        path = render(result, output_file(arguments, OVERLAY_ENDING), arguments.video, progress)
+        path = render(
+            result, output_file(arguments, OVERLAY_ENDING), arguments.video, progress, overwrite=arguments.overwrite
+        )
     say(f"Wrote {path}")

@@ -6,6 +6,8 @@ They replace the shipped shape and appearance bases of Step 3 when you pass them
 import argparse
 from pathlib import Path
 
+from facetrail.cli.options import add_overwrite_option
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -14,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, default=Path("trained.npz"), metavar="PATH", help="(default: %(default)s)"
     )
+    add_overwrite_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -22,5 +25,5 @@ def run(arguments: argparse.Namespace) -> None:
 
     output = arguments.output / "trained.npz" if arguments.output.is_dir() else arguments.output
     with ProgressBar() as progress:
-        count = train(arguments.folder, output, progress)
+        count = train(arguments.folder, output, progress, overwrite=arguments.overwrite)
     say(f"Learnt from {count:,} faces. To use the models: facetrail track --trained {output} ...")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from facetrail.errors import InputError
+from facetrail.errors import InputError, PersonNotFoundError
 from facetrail.networks.detector import default_min_face
 from facetrail.networks.interfaces import SamePersonMeasure
 from facetrail.runtime.arrays import Floats
@@ -29,10 +29,12 @@ def chosen_id(
     """The id of the person with this id or signature."""
     if isinstance(wanted, int):
         if not 0 <= wanted < len(tracks):
-            raise InputError(f"{video}: there is no person {wanted}; ids count from 0, and {len(tracks)} were found")
+            raise PersonNotFoundError(
+                f"{video}: there is no person {wanted}; ids count from 0, and {len(tracks)} were found"
+            )
         return wanted
     signatures = (track_signature(track, store, measure) for track in tracks)
     similarity = [0.0 if signature is None else float(signature @ wanted) for signature in signatures]
     if max(similarity, default=0) < measure.same_person_elsewhere:
-        raise InputError(f"{video}: nobody looks like the person in the photo; track everybody and choose by id")
+        raise PersonNotFoundError(f"{video}: nobody looks like the person in the photo")
     return similarity.index(max(similarity))
