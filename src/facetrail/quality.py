@@ -11,6 +11,7 @@ from PIL import Image
 from facetrail.formats.cells import decimal_cells
 from facetrail.measures.quality import ASPECTS, QUALITY, window_of
 from facetrail.measuring import measured
+from facetrail.outputs import BEST_ENDING
 from facetrail.outputs.coverage import Coverage
 from facetrail.outputs.place import Place
 from facetrail.outputs.staging import Series, staging
@@ -73,20 +74,24 @@ class FaceQualities:
     ) -> list[Path]:
         """Write `personID_bestRANK_frameFRAME.jpg`: the head, upright and at its own size, or the `whole` frame."""
         tracked, paths = self.result.video, []
+        folder = Path(folder)
+        home = folder.parent if folder.suffix == BEST_ENDING else folder  # for the notes, so that it has only pictures
         wanted = [
             (index, rank, person)
             for person in self.result.people
             for rank, index in enumerate(self.best_frames(person.id, count), 1)
         ]
         with (
-            staging(Path(folder), Coverage.of(self.result), Series("best frames"), overwrite) as stage,
+            staging(home, Coverage.of(self.result), Series(f"{folder.name}/best"), overwrite) as stage,
             self.video.reader(tracked.timestamps, tracked.first_frame) as reader,
         ):
             for index, rank, person in sorted(wanted, key=lambda one: one[0]):
                 frame = reader.frame(index)
                 head = window_of(person.faces.take(person.frames == index), frame).scaled(_PICTURE_PER_WINDOW)
                 image = frame.image() if whole else frame.rgb(head, round(abs(head.side)), black_outside=True)
-                paths.append(stage.file(f"person{person.id}_best{rank}_frame{index + 1:06}.jpg"))
+                paths.append(
+                    stage.file(folder.relative_to(home) / f"person{person.id}_best{rank}_frame{index + 1:06}.jpg")
+                )
                 Image.fromarray(image).save(paths[-1], "JPEG", quality=95)
         return sorted(map(stage.final, paths))
 

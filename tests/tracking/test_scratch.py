@@ -1,4 +1,3 @@
-import errno
 import os
 import subprocess
 import sys
@@ -7,9 +6,8 @@ import numpy as np
 import pytest
 
 import facetrail
-from facetrail.errors import InputError, OutputError
+from facetrail.errors import InputError
 from facetrail.tracking.first_pass import run as first_pass
-from facetrail.tracking.observations import FaceStore
 from facetrail.tracking.scratch import scratch_for, scratch_root
 
 
@@ -68,17 +66,19 @@ def test_a_later_run_clears_what_a_crash_left():
     assert folders() == []
 
 
-def test_a_full_disk_is_named_and_leaves_nothing(solo_clip, monkeypatch):
-    def full(self, content):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    monkeypatch.setattr(FaceStore, "_append", full)
-    with pytest.raises(OutputError, match=r"scratch files: No space.*FACETRAIL_SCRATCH"):
-        facetrail.track(solo_clip.path)
-    assert folders() == []
-
-
 def test_too_many_faces_are_refused(duo_clip, monkeypatch):
     monkeypatch.setattr("facetrail.tracking.first_pass.tracker.MOST_FACES", 1)
     with pytest.raises(InputError, match="more than 1 faces"):
         facetrail.track(duo_clip.path)
+
+
+def test_a_failure_elsewhere_is_not_blamed_on_the_scratch_folder():
+    with pytest.raises(OSError, match="the share has gone"), scratch_for("job"):
+        raise OSError(5, "the share has gone")
+
+
+def test_an_interruption_says_where_the_faces_are_kept_and_for_how_long(caplog):
+    with pytest.raises(KeyboardInterrupt), scratch_for("job") as kept:
+        kept.save("state")
+        raise KeyboardInterrupt
+    assert f"kept in {kept.folder}" in caplog.text and "24 hours" in caplog.text

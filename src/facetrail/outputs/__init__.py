@@ -10,6 +10,7 @@ from facetrail.errors import OutputError
 from facetrail.runtime.files import writing
 
 RESULT_ENDING, CSV_ENDING, OVERLAY_ENDING, REPORT_ENDING = ".facetrail", ".csv", ".overlay.mp4", ".report.html"
+BEST_ENDING = ".best"
 SUMMARY_NAME = "summary.csv"
 
 _LEAST_ROOM = 1 << 20

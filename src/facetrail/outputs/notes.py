@@ -37,17 +37,17 @@ def content_digest(path: Path) -> str:
         return digest.hexdigest() if file.tell() else ""
 
 
-def written_versions(path: Path) -> dict[str, Coverage]:
-    """What facetrail last wrote at `path`, by content digest."""
+def written_versions(folder: Path, name: str) -> dict[str, Coverage]:
+    """What facetrail last wrote under this name, by content digest."""
     try:
-        return {digest: _coverage(**plain) for digest, plain in read_note(path.parent, path.name).items()}
+        return {digest: _coverage(**plain) for digest, plain in read_note(folder, name).items()}
     except TypeError:
         return {}
 
 
-def note_version(path: Path, digest: str, coverage: Coverage) -> None:
-    earlier = [(other, of) for other, of in read_note(path.parent, path.name).items() if other != digest]
-    write_note(path.parent, path.name, dict([*earlier, (digest, asdict(coverage))][-_VERSIONS:]))
+def note_version(folder: Path, name: str, digest: str, coverage: Coverage) -> None:
+    earlier = [(other, of) for other, of in read_note(folder, name).items() if other != digest]
+    write_note(folder, name, dict([*earlier, (digest, asdict(coverage))][-_VERSIONS:]))
 
 
 def read_note(folder: Path, subject: str) -> dict[str, Any]:
@@ -68,9 +68,9 @@ def write_note(folder: Path, subject: str, note: dict[str, Any]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def forget(path: Path) -> None:
+def forget(folder: Path, name: str) -> None:
     with suppress(OSError):
-        (note := _note_path(path.parent, path.name)).unlink()
+        (note := _note_path(folder, name)).unlink()
         note.parent.rmdir()
 
 

@@ -21,7 +21,7 @@ class Place:
     """Where an output will go. Making one applies the rule, so make it before the work.
 
     A file that has no note, but begins as `lookalike` says, is probably from an older release or from a copied folder.
-    Since that cannot be proved, it is kept as `NAME.bak`.
+    Since that cannot be proved, it is kept as `NAME.bak`. The note is in the folder `home`, by default the file's own.
     """
 
     def __init__(
@@ -30,9 +30,11 @@ class Place:
         coverage: Coverage,
         overwrite: bool = False,
         lookalike: re.Pattern[bytes] | None = None,
+        home: Path | None = None,
     ) -> None:
         self.path, self._coverage, self._overwrite, self._lookalike = Path(path), coverage, overwrite, lookalike
-        self._set_aside = False
+        home = home or self.path.parent
+        self._note, self._set_aside = (home, self.path.relative_to(home).as_posix()), False
         self.check()
 
     def check(self) -> None:
@@ -42,7 +44,7 @@ class Place:
             self._set_aside = False
             if self._overwrite or not (digest := content_digest(self.path)):
                 return
-            versions = written_versions(self.path)
+            versions = written_versions(*self._note)
             if digest in versions:
                 reason = self._coverage.shortfall(versions[digest])
             elif versions:
@@ -71,13 +73,13 @@ class Place:
         if self._set_aside:
             kept = self.path.rename(free_name(self.path.with_name(f"{self.path.name}.bak")))
             logging.getLogger(__name__).warning("%s: the earlier file is kept as %s", self.path, kept.name)
-        note_version(self.path, content_digest(new), coverage or self._coverage)
+        note_version(*self._note, content_digest(new), coverage or self._coverage)
 
     def remove(self) -> None:
         if self.path.is_dir():
             shutil.rmtree(self.path)
         self.path.unlink(missing_ok=True)
-        forget(self.path)
+        forget(*self._note)
 
     def _looks_alike(self) -> bool:
         if self._lookalike is None or not self.path.is_file():

@@ -42,7 +42,7 @@ class Stage:
         path = self.destination / name
         if path.parent != self.destination and path.parent.exists():
             check_output_folder(path.parent)
-        self._places[Path(name).as_posix()] = Place(path, self._coverage, self._overwrite, lookalike)
+        self._places[Path(name).as_posix()] = Place(path, self._coverage, self._overwrite, lookalike, self.destination)
         (self._new / name).parent.mkdir(parents=True, exist_ok=True)
         return self._new / name
 
@@ -62,6 +62,7 @@ class Stage:
             place.check()
         for number, (name, place) in enumerate(self._places.items()):
             with writing(place.path):
+                place.path.parent.mkdir(parents=True, exist_ok=True)
                 place.make_way(new := self._new / name)
                 if new.is_dir() and place.path.exists():
                     shutil.move(place.path, f"{self._old}{number}")
@@ -69,7 +70,7 @@ class Stage:
         self._clear_stale()
 
     def _clear_stale(self) -> None:
-        series, subject = self._series, f"/{self._series.name}"  # no file has a slash in its name
+        series, subject = self._series, f"/{self._series.name}"  # no file's name begins so
         listed = read_note(self.destination, subject)
         for name, person in list(listed.items()):
             is_stale = person == series.person or (person is not None and person not in series.people)
@@ -81,7 +82,7 @@ class Stage:
     def _removed(self, path: Path) -> bool:
         """Removing is replacing by nothing, under the same rule, but nobody has asked for it to be forced."""
         try:
-            Place(path, self._coverage).remove()
+            Place(path, self._coverage, home=self.destination).remove()
         except (InTheWayError, OSError):
             return False
         if path.parent != self.destination:

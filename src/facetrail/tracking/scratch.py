@@ -1,6 +1,8 @@
 """The private folder in which a video's faces wait while it is tracked, and from which a long job resumes."""
 
 import hashlib
+import io
+import logging
 import os
 import pickle
 import secrets
@@ -23,6 +25,10 @@ from facetrail.runtime.locks import file_lock
 
 _KEPT_SECONDS = 24 * 3600
 _CHECKPOINT, _LOCK, _MACHINE = "checkpoint", "lock", "machine"
+_KEPT = (
+    "to resume from, pictures of the faces are kept in %s; "
+    "the first run after %d hours removes them, or you can delete that folder now"
+)
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,9 @@ class Scratch:
 
     def save(self, state: object) -> None:
         """Pickling is safe here: only this user can write to the folder."""
-        self.faces.flush()
-        os.fsync(self.faces.fileno())
+        with _blaming(self.folder.parent):
+            self.faces.flush()
+            os.fsync(self.faces.fileno())
         # If a backup program has the last checkpoint open, that one stays, and is as valid.
         with suppress(OutputError), whole_file(self.folder / _CHECKPOINT) as draft:
             draft.write_bytes(pickle.dumps(state))
@@ -58,27 +65,48 @@ def scratch_root() -> Path:
 def scratch_for(job: str) -> Iterator[Scratch]:
     """The folder of a job. It is removed at the end, unless an interruption leaves something to resume from."""
     root = scratch_root()
-    try:
+    with _blaming(root):
         make_private(root)
         folder, lock = _claim(root, hashlib.sha256(os.fsencode(job)).hexdigest()[:32])
-        resumable = False
-        try:
+    resumable = False
+    try:
+        with _blaming(root):
             (folder / "faces").touch(0o600)
-            with (folder / "faces").open("r+b") as faces:
-                yield Scratch(folder, faces)
-        except KeyboardInterrupt:
-            resumable = (folder / _CHECKPOINT).exists()
-            raise
-        finally:
-            with file_lock(root / _LOCK):
-                lock.release()
-                if not resumable:
-                    shutil.rmtree(folder, ignore_errors=True)
+            faces = io.BufferedRandom(_FacesFile(folder / "faces", root))
+        with faces:
+            yield Scratch(folder, faces)
+    except KeyboardInterrupt:
+        if resumable := (folder / _CHECKPOINT).exists():
+            logging.getLogger(__name__).warning(_KEPT, folder, _KEPT_SECONDS // 3600)
+        raise
+    finally:
+        with _blaming(root), file_lock(root / _LOCK):
+            lock.release()
+            if not resumable:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _blaming(root: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise OutputError(
             f"{root}: cannot hold the scratch files: {error.strerror or error}; "
             "make room, or set FACETRAIL_SCRATCH to another folder"
         ) from error
+
+
+class _FacesFile(io.FileIO):
+    """It names its own failures, which tells them from those of the video or of anything else during the work."""
+
+    def __init__(self, path: Path, root: Path) -> None:
+        super().__init__(path, "r+")
+        self._root = root
+
+    def write(self, content: Any) -> int:
+        with _blaming(self._root):
+            return super().write(content)
 
 
 def _claim(root: Path, name: str) -> tuple[Path, BaseFileLock]:

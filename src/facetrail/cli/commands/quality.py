@@ -15,7 +15,7 @@ from facetrail.cli.options import (
     parse_count,
 )
 from facetrail.cli.progress import ProgressBar, say, say_damage
-from facetrail.outputs import RESULT_ENDING, check_output_folder
+from facetrail.outputs import BEST_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.runtime.wording import counted
 from facetrail.settings import Settings
 
@@ -58,10 +58,10 @@ def run(arguments: argparse.Namespace) -> None:
         qualities = assess_quality(result, arguments.video, progress)
     qualities.write_csv(f"{stem}.quality.csv", overwrite=arguments.overwrite)
     pictures = qualities.save_best_frames(
-        f"{stem}.best", arguments.best, arguments.whole, overwrite=arguments.overwrite
+        f"{stem}{BEST_ENDING}", arguments.best, arguments.whole, overwrite=arguments.overwrite
     )
     say_damage(source, result.video.damage)
     people = counted(len(result.people), "person", "people")
     say(f"{stem}.quality.csv: {counted(len(qualities.frames), 'face')} of {people}")
     if pictures:
-        say(f"{stem}.best: {counted(len(pictures), 'picture')}")
+        say(f"{stem}{BEST_ENDING}: {counted(len(pictures), 'picture')}")
