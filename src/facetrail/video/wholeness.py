@@ -30,7 +30,7 @@ def pictures_left_out(path: Path, positions: Sequence[int]) -> int:
     """
     starts: list[int] = _examined(path, lambda data: [match.start() for match in _PICTURE_START.finditer(data)], [])
     between = np.diff(np.searchsorted(starts, [0, *sorted(positions), np.inf]).astype(np.int64))
-    return int((between[between > _FEWEST_LEFT_OUT * max(np.median(between[1:]), 1)] - 1).sum())
+    return int((between[between > _FEWEST_LEFT_OUT * max(float(np.median(between[1:])), 1)] - 1).sum())
 
 
 def _examined(path: Path, examine: Callable[[mmap.mmap], Finding], nothing: Finding) -> Finding:
