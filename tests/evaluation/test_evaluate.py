@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from scipy.io import savemat
 
-from facetrail.errors import InputError
+from facetrail.errors import InputError, InTheWayError
 from facetrail.evaluation.scoring import evaluate
 from facetrail.exports.api import export
 from facetrail.formats.openface import write_csv
@@ -179,3 +179,14 @@ def test_the_command_writes_a_table_json_and_plots(vw300, command):
     assert set(trackers[name]["groups"]["2*"]["landmarks"]["error_curve"]) == {1}
     for plot in ("errors", "precision", "intersection"):
         assert np.asarray(Image.open(out / f"{plot}.png")).std() > 10
+
+
+def test_a_part_or_a_copy_is_no_video_of_its_own(tmp_path):
+    for name in ("truth/a.csv", "truth/a.current.csv", "truth/a.person_0.csv", "ours/a.person_0.csv"):
+        write_csv(shifted(range(4)), tmp_path / name)
+    found = evaluate(tmp_path / "truth", tmp_path / "ours")
+    assert (found.videos, found.trackers["ours"].missing) == (("a",), ())
+    found.write(tmp_path)
+    evaluate(tmp_path / "truth", {"renamed": tmp_path / "ours"}).write(tmp_path)
+    with pytest.raises(InTheWayError, match="leaves out"):
+        evaluate(tmp_path / "truth", tmp_path / "ours/a.person_0.csv").write(tmp_path)

@@ -8,7 +8,7 @@ from facetrail.outputs.coverage import Coverage
 from facetrail.outputs.place import Place, free_name, numbered_names
 from facetrail.result import Result
 from facetrail.store import check_replaceable, save_result, store_tracking
-from facetrail.store.beside import clear_table_stand_ins, table_beside, table_lookalike
+from facetrail.store.beside import clear_table_stand_ins, lookalike, table_beside
 
 
 class ResultAndTable:
@@ -17,7 +17,7 @@ class ResultAndTable:
     def __init__(self, stored: Path, planned: Coverage, overwrite: bool = False) -> None:
         self._stored, self._planned, self._overwrite = stored, planned, overwrite
         check_replaceable(stored, planned, overwrite)
-        self._table = Place(table := table_beside(stored), planned, overwrite, table_lookalike(table))
+        self._table = Place(table := table_beside(stored), planned, overwrite, lookalike(table))
 
     def save(self, tracked: Result) -> Result:
         """As `save_result`. The table is drafted first, so that a full disk leaves the earlier pair as it was."""

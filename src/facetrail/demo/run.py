@@ -14,6 +14,7 @@ from facetrail.pipeline import track
 from facetrail.report import write_report
 from facetrail.result import Result
 from facetrail.settings import Progress, Settings, no_progress
+from facetrail.store.beside import lookalike
 from facetrail.video.source import open_video
 
 
@@ -40,7 +41,7 @@ def run_demo(
         write_clip(clip)
     files = ResultAndTable(stored, coverage := Coverage(open_video(clip).fingerprint), overwrite)
     for path in (overlay, report):
-        Place(path, coverage, overwrite)  # refuses now, and not after the work
+        Place(path, coverage, overwrite, lookalike(path))  # refuses now, and not after the work
     result = files.save(track(clip, Settings(models=models), progress))
     render(result, overlay, progress=progress, overwrite=overwrite)
     return Demo(result, stored, table, overlay, write_report(result, report, overwrite=overwrite))

@@ -18,6 +18,7 @@ from facetrail.outputs.place import Place
 from facetrail.result import Result
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.settings import Progress, no_progress
+from facetrail.store.beside import lookalike
 from facetrail.store.footage import open_footage
 
 
@@ -31,7 +32,7 @@ def render(
 ) -> Path:
     """Write an H.264 overlay of points, ids and pose axes, with the sound kept. `video` says where it has moved to."""
     check_not_input(Path(path), Path(video or result.video.path))
-    return render_into(Place(path, Coverage.of(result), overwrite), result, video, progress)
+    return render_into(Place(path, Coverage.of(result), overwrite, lookalike(Path(path))), result, video, progress)
 
 
 def render_into(place: Place, result: Result, video: str | os.PathLike[str] | None, progress: Progress) -> Path:

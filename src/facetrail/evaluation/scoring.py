@@ -49,7 +49,7 @@ def evaluate(
     groups = video_groups(list(videos), chosen.groups)
     excluded = exclusion_files(truth, chosen.excluded)
     runs = {name: _Run.find(named[name], list(videos), region) for name, region in zip(named, regions, strict=False)}
-    planned(coverage := Coverage(path_key(truth), (*videos, *(f"/{name}" for name in named))))
+    planned(coverage := Coverage(path_key(truth), (*videos, *map(_identity, named.values()))))
     left_out = {}
     for done, (video, source) in enumerate(videos.items(), 1):
         lists = excluded.get(PurePosixPath(video).name)
@@ -124,6 +124,10 @@ def _judged(
         return truth, prediction.take(np.isin(prediction.frames, truth.frames)), len(np.unique(truth.frames))
     judged = (prediction.frames < truth.frame_count) & ~np.isin(prediction.frames, excluded)
     return truth, prediction.take(judged), truth.frame_count - int((excluded < truth.frame_count).sum())
+
+
+def _identity(prediction: Prediction) -> str:
+    return prediction.video.fingerprint if isinstance(prediction, Result) else path_key(prediction)
 
 
 def _named(predictions: Prediction | Sequence[Prediction] | Mapping[str, Prediction]) -> Mapping[str, Prediction]:

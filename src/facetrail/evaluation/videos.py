@@ -1,7 +1,8 @@
 """Finding the videos that a file or a tree of folders describes, under names that truth and predictions share."""
 
 import os
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,6 +29,8 @@ _TRACKED = (RESULT_ENDING, CSV_ENDING)
 _ENDINGS = (*_TRACKED, ".npz", "", *FRAME_SUFFIXES, ".cvat.xml", ".dlib.xml", ".xml", ".tsv", ".txt", _NOSE)
 # 300-VW and OTB name a video by its folder, and give every video's files the same names.
 _UNNAMED = (PTS_FOLDER, LJSON_FOLDER, "vid", "img", "groundtruth_rect", "groundtruth")
+_DERIVED = re.compile(r"(\.(person_\d+|shared|everybody|current(\.\d+)?))+$|(?<=summary)\.\d+$")
+"""What facetrail adds to a video's name, for a part or a copy of its files."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,12 @@ def find_videos(path: Path, nose_first: bool = False, without: Sequence[Path] = 
         ending = _ending(found)
         relative = found.relative_to(path).as_posix()
         candidates[_video_name(relative[: len(relative) - len(ending)])].append(found)
-    return {name: _chosen(found, nose_first) for name, found in sorted(candidates.items())}
+    stems, videos = Counter(_DERIVED.sub("", name) for name in candidates), {}
+    for name, forms in sorted(candidates.items()):
+        stem = _DERIVED.sub("", name)
+        if name == stem or stem not in candidates:  # a part or a copy counts only in place of the whole
+            videos[stem if stems[stem] == 1 else name] = _chosen(forms, nose_first)
+    return videos
 
 
 def own_name(path: Path) -> str:

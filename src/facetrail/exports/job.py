@@ -39,7 +39,7 @@ from facetrail.outputs.staging import Series, Stage, staging
 from facetrail.result import Person, Result
 from facetrail.settings import Progress
 from facetrail.store import ResultFile
-from facetrail.store.beside import clear_table_stand_ins, table_lookalike
+from facetrail.store.beside import clear_table_stand_ins, lookalike
 from facetrail.store.sharing import write_shared
 from facetrail.table import Faces
 
@@ -129,7 +129,7 @@ class ExportJob:
         result, name, options = self.result, self.name, self.options
         match options.format:
             case "csv":
-                path = stage.file(name + CSV_ENDING, table_lookalike(stage.destination / (name + CSV_ENDING)))
+                path = stage.file(name + CSV_ENDING, lookalike(stage.destination / (name + CSV_ENDING)))
                 result, extras = self.table()
                 write_csv(result, path, extras)
             case "pts":

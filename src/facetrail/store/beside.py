@@ -7,19 +7,24 @@ from pathlib import Path
 
 from facetrail.errors import OutputError
 from facetrail.formats.openface import Extras, csv_header, header_of, own_header_pattern, write_csv
-from facetrail.outputs import CSV_ENDING, RESULT_ENDING
+from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, REPORT_ENDING, RESULT_ENDING
 from facetrail.outputs.coverage import Coverage
 from facetrail.outputs.place import clear_stand_ins, numbered_names, write_first_free
 from facetrail.result import Result
+
+_BEGINNINGS = {CSV_ENDING: b"", OVERLAY_ENDING: rb".{4}ftyp", REPORT_ENDING: rb"(?i)<!doctype html>"}
 
 
 def table_beside(stored: Path) -> Path:
     return stored.with_suffix(CSV_ENDING)
 
 
-def table_lookalike(table: Path) -> re.Pattern[bytes] | None:
-    """For a `Place`. Without its result beside it, a CSV may be all that is left of another video."""
-    return own_header_pattern() if table.with_suffix(RESULT_ENDING).exists() else None
+def lookalike(path: Path) -> re.Pattern[bytes] | None:
+    """For a `Place`: how our file of this name begins, if its result lies beside it, from which it can be remade."""
+    for ending, beginning in _BEGINNINGS.items():
+        if path.name.endswith(ending) and path.with_name(path.name.removesuffix(ending) + RESULT_ENDING).exists():
+            return re.compile(beginning, re.DOTALL) if beginning else own_header_pattern()
+    return None
 
 
 def is_behind(path: Path, stored: Path) -> bool:
@@ -36,7 +41,7 @@ def rewrite_table(result: Result, stored: Path) -> str:
         if any(column.startswith("iris_") for column in set(columns) - set(csv_header(result, extras))):
             names, reason = islice(names, 1, None), "has irises, which `facetrail export --irises` must find again"
         path, refusal = write_first_free(
-            names, Coverage.of(result), lambda draft: write_csv(result, draft, extras), lookalike=table_lookalike(table)
+            names, Coverage.of(result), lambda draft: write_csv(result, draft, extras), lookalike=lookalike(table)
         )
     except (OutputError, OSError) as error:
         return f"{table} is out of date; `facetrail export` writes it anew ({error})"
