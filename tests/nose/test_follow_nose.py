@@ -84,10 +84,10 @@ def test_boxes_are_on_the_grid_of_a_video_with_wide_pixels(tmp_path):
     [
         ({"region": "ear"}, "region must be nose or face"),
         ({"start": "last"}, "start must be best or first"),
-        ({"box": (30, 10, 10, 20, 20)}, "not one of the video's 30 frames"),
-        ({"box": (-1, 10, 10, 20, 20)}, "not one of the video's 30 frames"),
-        ({"box": (0, 400, 10, 20, 20)}, "outside the picture of 320x240"),
-        ({"box": (0, -5e8, -5e8, 1e9, 1e9)}, "outside the picture"),
+        ({"box": (30, 10, 10, 20, 20)}, "tracked frames, which end at 30"),
+        ({"box": (-1, 10, 10, 20, 20)}, "whole frame number from 0"),
+        ({"box": (0, 400, 10, 20, 20)}, "outside the picture, which is 320x240"),
+        ({"box": (0, -5e8, -5e8, 1e9, 1e9)}, "about as large as"),
         ({"box": (0, 10, 10, 2, 20)}, "at least 4 pixels"),
     ],
 )

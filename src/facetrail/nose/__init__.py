@@ -1,18 +1,17 @@
 """`facetrail nose`: follow one person's nose through a video, from its best frame."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from facetrail.errors import InputError
-from facetrail.geometry.plane import box_centre
 from facetrail.nose.starts import REGIONS, Region, StartFinder
 from facetrail.nose.trail import NoseTrail
-from facetrail.result import VideoInfo
-from facetrail.runtime.arrays import Floats
 from facetrail.settings import Progress, Settings, UserBox, no_progress
+from facetrail.tracking.first_pass.boxes import check_boxes
 from facetrail.tracking.first_pass.run import first_pass
 from facetrail.tracking.models import load_models
 from facetrail.tracking.nose.follow import NoseFollower
@@ -47,14 +46,14 @@ def follow_nose(
     if box is not None and (region, start) != ("nose", "best"):
         raise InputError("a box says what to follow and where to start, so region and start do not apply")
     settings = Settings(fps=fps, models=None if models is None else Path(models))
-    source, given = open_video(path, fps), None if box is None else UserBox(*box)
-    if given and not (np.isfinite(given[1:]).all() and min(given.width, given.height) >= SMALLEST_TARGET):
-        raise InputError(f"{source.path}: the box must be at least {SMALLEST_TARGET} pixels wide and high")
+    source, boxed = open_video(path, fps), replace(settings, boxes=() if box is None else (UserBox(*box),))
+    check_boxes(source, boxed, progress, SMALLEST_TARGET, largest=2)
     generic = load_models(settings)
     with first_pass(source, settings, generic, progress) as found:
         video, starts = found.video, StartFinder(found, generic, progress)
-        if given:
-            clues = starts.for_box(given.frame, _in_view(given, video))
+        if boxed.boxes:
+            frame, place = boxed.boxes[0].frame, np.array(boxed.boxes[0][1:])
+            clues = starts.for_box(frame, map_boxes(grid_to_view, place, video.pixel_aspects[frame]))
         else:
             clues = starts.for_prominent_person(region, best_first=start == "best")
         follower = NoseFollower(found.frames.along, len(video.frames), clues, video.cuts)
@@ -63,13 +62,3 @@ def follow_nose(
             fill_from_surroundings(follower)
     boxes = map_boxes(view_to_grid, follower.boxes, video.pixel_aspects)
     return NoseTrail(source, video.timestamps, boxes, follower.scores, next(iter(clues.starts), None))
-
-
-def _in_view(box: UserBox, video: VideoInfo) -> Floats:
-    """The user's box in the frame's view, after a check that it is in the video."""
-    if box.frame not in video.frames:
-        raise InputError(f"{video.path}: the box's frame is not one of the video's {len(video.frames)} frames")
-    place, size = np.array(box[1:]), video.sizes[box.frame]
-    if not ((box_centre(place) >= 0) & (box_centre(place) < size)).all() or place[2:].max() > 2 * size.max():
-        raise InputError(f"{video.path}: the box lies mostly outside the picture of {size[0]}x{size[1]}")
-    return map_boxes(grid_to_view, place, video.pixel_aspects[box.frame])
