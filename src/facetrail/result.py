@@ -9,8 +9,8 @@ import numpy as np
 
 from facetrail.errors import InputError
 from facetrail.runtime.arrays import Floats, Integers
-from facetrail.runtime.wording import counted
 from facetrail.table import Faces, Selection, Values
+from facetrail.video.remarks import remarks_on
 
 
 class Step(IntEnum):
@@ -96,18 +96,7 @@ class VideoInfo:
     @property
     def remarks(self) -> str:
         """What the user should know before trusting the numbers, in one line; usually nothing."""
-        said = [f"{self.damage}; the frames that decode are kept"] if self.damage else []
-        if self.rate_is_guessed:
-            said.append(f"it states no frame rate, so {self.fps:g} frames/s are assumed; give the true one with --fps")
-        if len(changes := np.flatnonzero(np.diff(self.sizes, axis=0).any(1)) + 1):
-            row = int(changes[0])
-            before, after = (f"{width}x{height}" for width, height in self.sizes[row - 1 : row + 1].tolist())
-            said.append(
-                f"the size changes from {before} to {after} at frame {self.first_frame + row + 1}"
-                + (f", and {counted(len(changes) - 1, 'more time')}" if len(changes) > 1 else "")
-                + "; each frame's coordinates are in its own pixels"
-            )
-        return "; ".join(said)
+        return remarks_on(self.damage, self.fps if self.rate_is_guessed else None, self.sizes, self.first_frame)
 
     @property
     def frames(self) -> range:

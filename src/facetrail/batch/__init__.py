@@ -54,8 +54,10 @@ def track_files(
 ) -> list[Outcome]:
     """Write NAME.facetrail and NAME.csv for each input. One that fails does not stop the others.
 
-    A collection, and any run on a Dask `scheduler`, also gets a summary, and by default is resumed: finished videos
-    with the same content and settings are skipped. `jobs` is the number of worker processes; by default they fill
+    A collection, and any run on a Dask `scheduler`, also gets a summary, and by default is resumed: unchanged videos
+    that this release finished with the same settings are skipped.
+
+    `jobs` is the number of worker processes; by default they fill
     the cores. They import the calling script, which therefore needs `if __name__ == "__main__":`.
     `overwrite` also replaces files that were changed, that cover more, or that facetrail did not write.
     """

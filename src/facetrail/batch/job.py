@@ -13,6 +13,7 @@ from facetrail.batch.plan import PlannedInput
 from facetrail.batch.saving import ResultAndTable
 from facetrail.errors import FacetrailError, ModelError, PersonNotFoundError
 from facetrail.formats.openface import write_csv
+from facetrail.networks.manifest import release
 from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.outputs.coverage import Coverage
 from facetrail.outputs.place import Place
@@ -30,7 +31,7 @@ class State(StrEnum):
     WAITING = "waiting"
     TRACKED = "tracked"
     SKIPPED = "skipped"
-    """An earlier run finished it, with the same content and settings."""
+    """An earlier run finished it, from the same file, with the same settings and release."""
     FAILED = "failed"
 
 
@@ -39,7 +40,7 @@ class Outcome:
     entry: PlannedInput
     state: State
     message: str = ""
-    """Why it failed, or where the video is damaged."""
+    """Why it failed, or what is unusual about the video, such as damage."""
     people: int | None = None
     frames: int | None = None
     coverage: float | None = None
@@ -81,13 +82,13 @@ def run_job(job: BatchJob, progress: Progress = no_progress) -> Outcome:
         logging.getLogger(__name__).exception("A fault in facetrail stopped the work on %s", job.entry.source)
         return job.failure(f"a fault in facetrail: {error!r}")
     video, seconds = result.video, time.perf_counter() - began
-    return Outcome(job.entry, state, video.damage, len(result.people), len(video.frames), result.coverage, seconds)
+    return Outcome(job.entry, state, video.remarks, len(result.people), len(video.frames), result.coverage, seconds)
 
 
 def _track_and_write(job: BatchJob, progress: Progress) -> tuple[State, Result]:
     video = open_video(job.entry.source, job.settings.fps)
     stored, table, overlay = job.path(RESULT_ENDING), job.path(CSV_ENDING), job.path(OVERLAY_ENDING)
-    if job.resume and _is_finished(stored, video.fingerprint, job.settings):
+    if job.resume and _is_finished(stored, video, job.settings):
         state, result = State.SKIPPED, load_result(stored, video.path)
         if not table.exists():
             with Place(table, Coverage.of(result)).draft() as draft:
@@ -122,11 +123,12 @@ def _planned(job: BatchJob, video: Video) -> Coverage:
     return coverage
 
 
-def _is_finished(stored: Path, fingerprint: str, settings: Settings) -> bool:
+def _is_finished(stored: Path, video: Video, settings: Settings) -> bool:
     if not stored.exists():
         return False
     summary = read_summary(stored)
-    return summary.fingerprint == fingerprint and _deciding(summary.settings) == _deciding(asdict(settings))
+    made_from = summary.fingerprint, summary.modified, summary.release, _deciding(summary.settings)
+    return made_from == (video.fingerprint, video.modified, release(), _deciding(asdict(settings)))
 
 
 def _deciding(settings: dict[str, Any]) -> object:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from facetrail.batch import Outcome, Plan, PlannedInput, State, Watcher
-from facetrail.cli.progress import ProgressBar, complain, open_bar, say, say_damage
+from facetrail.cli.progress import ProgressBar, complain, open_bar, say, say_remarks
 from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING
 from facetrail.runtime.wording import counted, duration
 
@@ -74,7 +74,7 @@ class Console(Watcher):
             if outcome.state == State.FAILED:
                 complain(outcome.message)
             else:
-                say_damage(outcome.entry.source, outcome.message)
+                say_remarks(outcome.entry.source, outcome.message)
 
     def summarised(self, path: Path) -> None:
         self._summary = path

@@ -19,10 +19,10 @@ def complain(message: str) -> None:
     say(f"facetrail: {message}", error=True)
 
 
-def say_damage(source: Path, damage: str) -> None:
-    """Say where a video broke, if it did."""
-    if damage:
-        complain(f"{source}: {damage}; the frames that decode are kept")
+def say_remarks(source: Path, remarks: str) -> None:
+    """Say what is unusual about a video, if anything."""
+    if remarks:
+        complain(f"{source}: {remarks}")
 
 
 def open_bar(description: str, total: float | None, **options: Any) -> Any:

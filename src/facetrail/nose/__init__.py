@@ -38,7 +38,7 @@ def follow_nose(
     """Follow the most prominent person, by size and time on screen, or whatever is in `box`.
 
     `region="face"` and `start="first"` are the baselines of Silva et al. `box` is a frame, counted from 0, and
-    x, y, w, h; it takes the place of both. `fps` is the frame rate of a folder of frames.
+    x, y, w, h; it takes the place of both. `fps` is the frame rate of a folder of frames or a bare stream.
     """
     for name, value, known in (("region", region, REGIONS), ("start", start, STARTS)):
         if value not in known:
@@ -61,4 +61,4 @@ def follow_nose(
         if clues.is_nose:
             fill_from_surroundings(follower)
     boxes = map_boxes(view_to_grid, follower.boxes, video.pixel_aspects)
-    return NoseTrail(source, video.timestamps, boxes, follower.scores, next(iter(clues.starts), None))
+    return NoseTrail(source, video.timestamps, boxes, follower.scores, next(iter(clues.starts), None), video.remarks)

@@ -31,6 +31,8 @@ class NoseTrail:
     """The tracker's log-odds that the box shows the target."""
     start_frame: int | None
     """The frame, counted from 0, at which tracking began; None if there was nobody to follow."""
+    remarks: str = ""
+    """What is unusual about the video, such as damage."""
 
     @property
     def success(self) -> Mask:

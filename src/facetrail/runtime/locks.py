@@ -3,19 +3,29 @@
 import errno
 import sys
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from filelock import BaseFileLock, FileLock, SoftFileLease
 
 _UNSUPPORTED = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
+_SECONDS_TO_WRITE = 60
 _drives: dict[int, bool] = {}
 _probing = threading.Lock()
 
 
 def file_lock(path: Path, timeout: float = -1) -> BaseFileLock:
     """The drive's own kind of lock, or else a marker file, which expires half a minute after its holder dies."""
-    return FileLock(path, timeout=timeout) if has_locks(path.parent) else SoftFileLease(path, timeout=timeout)
+    if has_locks(path.parent):
+        return FileLock(path, timeout=timeout)
+    # Another name, since a machine that does have locks on this drive leaves an empty file, which never expires.
+    marker = path.with_name(f"{path.name}-marker")
+    with suppress(FileNotFoundError):  # so does a process that is killed just as it makes the marker
+        if not (status := marker.stat()).st_size and time.time() - status.st_mtime > _SECONDS_TO_WRITE:
+            marker.unlink()
+    return SoftFileLease(marker, timeout=timeout)
 
 
 def has_locks(place: Path) -> bool:

@@ -30,6 +30,8 @@ class Summary:
     """Where the video may be: where it was, then where it is if it moved with the result."""
     release: dict[str, str]
     """As `Result.release`."""
+    modified: str
+    """As `VideoInfo.modified`."""
 
 
 def get_summary(records: Records) -> Summary:
@@ -39,7 +41,8 @@ def get_summary(records: Records) -> Summary:
         paths = folder / source["path"], Path(os.path.normpath(folder / source["relative_path"]))
         settings, release = source["settings"], source.get("release", {})
         require(isinstance(settings, dict) and isinstance(release, dict), "the settings have no names")
-        return Summary(source["fingerprint"], settings, tuple(dict.fromkeys(paths)), release)
+        modified = source.get("modified", "")
+        return Summary(source["fingerprint"], settings, tuple(dict.fromkeys(paths)), release, modified)
 
 
 def put_source(records: Records, result: Result) -> None:
@@ -48,7 +51,9 @@ def put_source(records: Records, result: Result) -> None:
     same_drive = video.is_absolute() and video.drive == folder.drive
     relative = Path(os.path.relpath(video.parent.resolve() / video.name, folder)) if same_drive else video
     place = {"path": video, "relative_path": relative.as_posix(), "fingerprint": result.video.fingerprint}
-    records.put("source", place | {"settings": result.settings, "release": result.release})
+    records.put(
+        "source", place | {"settings": result.settings, "release": result.release, "modified": result.video.modified}
+    )
 
 
 def get_video(records: Records, path: Path) -> VideoInfo:
@@ -56,7 +61,8 @@ def get_video(records: Records, path: Path) -> VideoInfo:
         facts = records.get("tracked/video")
         facts |= {name: tuple(facts[name]) for name in _VIDEO_LISTS}
         facts |= {name: records.get_array(f"tracked/video/{name}") for name in _VIDEO_ARRAYS}
-        video = VideoInfo(path, get_summary(records).fingerprint, **facts)
+        summary = get_summary(records)
+        video = VideoInfo(path, summary.fingerprint, **facts | {"modified": summary.modified})
         check_video(video)
         return video
 
@@ -81,7 +87,7 @@ def get_tracking(records: Records, video_path: Path, later: Reopen | None = None
 def put_tracking(records: Records, result: Result) -> None:
     records.remove("tracked/*")
     video = {part.name: getattr(result.video, part.name) for part in fields(VideoInfo)}
-    del video["path"], video["fingerprint"]
+    del video["path"], video["fingerprint"], video["modified"]
     put_source(records, result)
     for name in _VIDEO_ARRAYS:
         array = video.pop(name)

@@ -2,12 +2,12 @@
 
 import mmap
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
-
-import numpy as np
 
 Finding = TypeVar("Finding")
 
@@ -29,8 +29,10 @@ def pictures_left_out(path: Path, positions: Sequence[int]) -> int:
     They are a recording of another programme that was joined on. Programmes that run side by side do not count.
     """
     starts: list[int] = _examined(path, lambda data: [match.start() for match in _PICTURE_START.finditer(data)], [])
-    between = np.diff(np.searchsorted(starts, [0, *sorted(positions), np.inf]).astype(np.int64))
-    return int((between[between > _FEWEST_LEFT_OUT * max(float(np.median(between[1:])), 1)] - 1).sum())
+    before = [0, *(bisect_left(starts, position) for position in sorted(positions)), len(starts)]
+    between = [later - earlier for earlier, later in pairwise(before)]
+    usual = max(sorted(between)[(len(between) - 1) // 2], 1)
+    return sum(count - 1 for count in between if count > _FEWEST_LEFT_OUT * usual)
 
 
 def _examined(path: Path, examine: Callable[[mmap.mmap], Finding], nothing: Finding) -> Finding:

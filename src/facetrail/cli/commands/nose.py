@@ -14,7 +14,7 @@ from facetrail.cli.options import (
     add_output_folder_option,
     parse_box,
 )
-from facetrail.cli.progress import ProgressBar, complain, say, say_damage
+from facetrail.cli.progress import ProgressBar, complain, say, say_remarks
 from facetrail.errors import FacetrailError, ModelError
 from facetrail.outputs import OVERLAY_ENDING, check_output_folder
 from facetrail.runtime.wording import counted
@@ -67,7 +67,7 @@ def _follow(entry: "PlannedInput", arguments: argparse.Namespace) -> None:
         trail.write_csv(f"{stem}.csv", overwrite=arguments.overwrite)
         if arguments.overlay:
             trail.write_overlay(f"{stem}{OVERLAY_ENDING}", progress, overwrite=arguments.overwrite)
-    say_damage(entry.source, trail.video.damage)
+    say_remarks(entry.source, trail.remarks)
     frames = counted(len(trail.success), "frame")
     if trail.start_frame is None:
         say(f"{stem}.csv: no {arguments.region} was found in {frames}; --box points at one")

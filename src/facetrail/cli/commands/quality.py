@@ -14,7 +14,7 @@ from facetrail.cli.options import (
     add_video_option,
     parse_count,
 )
-from facetrail.cli.progress import ProgressBar, say, say_damage
+from facetrail.cli.progress import ProgressBar, say, say_remarks
 from facetrail.outputs import BEST_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.runtime.wording import counted
 from facetrail.settings import Settings
@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
     pictures = qualities.save_best_frames(
         f"{stem}{BEST_ENDING}", arguments.best, arguments.whole, overwrite=arguments.overwrite
     )
-    say_damage(source, result.video.damage)
+    say_remarks(source, result.video.remarks)
     people = counted(len(result.people), "person", "people")
     say(f"{stem}.quality.csv: {counted(len(qualities.frames), 'face')} of {people}")
     if pictures:

@@ -52,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--resume",
         action=argparse.BooleanOptionalAction,
-        help="skip videos that are finished, with the same content and settings (default: only in a collection)",
+        help="skip unchanged videos that this release finished with these settings (default: only in a collection)",
     )
 
 
