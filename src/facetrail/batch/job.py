@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import time
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
@@ -20,11 +19,10 @@ from facetrail.outputs.place import Place
 from facetrail.result import Result
 from facetrail.settings import Progress, Settings, no_progress
 from facetrail.store import load_result, read_summary
-from facetrail.store.beside import is_behind, rewrite_table
+from facetrail.store.beside import is_behind, lookalike, rewrite_table
 from facetrail.video.source import Video, open_video
 
 _LEAST_BYTES_A_FRAME = 180  # of the CSV and the result together, when there is no face
-_ANY_MP4 = re.compile(rb".{4}ftyp", re.DOTALL)
 
 
 class State(StrEnum):
@@ -96,14 +94,14 @@ def _track_and_write(job: BatchJob, progress: Progress) -> tuple[State, Result]:
         elif is_behind(table, stored) and (line := rewrite_table(result, stored)):
             logging.getLogger(__name__).warning(line)
         draws = job.overlay and (not overlay.exists() or is_behind(overlay, stored))
-        drawing = Place(overlay, Coverage.of(result), job.overwrite, _ANY_MP4) if draws else None
+        drawing = Place(overlay, Coverage.of(result), job.overwrite, lookalike(overlay)) if draws else None
     else:
         from facetrail.pipeline import track  # slow to import, and a finished collection needs none of it
 
         frames = min(video.expected_frames or 0, job.entry.size)  # a header may claim anything
         check_output_folder(stored.parent, frames * _LEAST_BYTES_A_FRAME)
         files = ResultAndTable(stored, planned := _planned(job, video), job.overwrite)
-        drawing = Place(overlay, planned, job.overwrite, _ANY_MP4 if stored.exists() else None) if job.overlay else None
+        drawing = Place(overlay, planned, job.overwrite, lookalike(overlay)) if job.overlay else None
         try:
             state, result = State.TRACKED, files.save(track(video.path, job.settings, progress))
         except PersonNotFoundError as error:
