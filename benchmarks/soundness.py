@@ -12,15 +12,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 import facetrail
 from facetrail.geometry.markup import eye_opening, eye_span
 from facetrail.geometry.plane import as_complex, fit_similarity
-from facetrail.networks.head import head_pose
-
-
-def pose_against_openface(path: Path) -> None:
-    table = np.genfromtxt(path, delimiter=",", names=True)
-    points = np.stack([np.stack([table[f"{axis}_{k}"] for axis in "xy"], -1) for k in range(68)], 1)
-    theirs = np.stack([table[f"pose_{part}"] for part in ("Tx", "Ty", "Tz", "Rx", "Ry", "Rz")], 1)
-    miss = abs(head_pose(points, np.tile([1280, 720], (len(points), 1)), np.ones(len(points))) - theirs).max(0)
-    print(f"from OpenFace's pose by at most {miss[:3].round(1)} mm, {np.degrees(miss[3:]).round(1)} degrees")
 
 
 def roll_and_confidence(clips: Path, results: Path) -> None:
@@ -37,7 +28,7 @@ def roll_and_confidence(clips: Path, results: Path) -> None:
             confidences.append(person.confidence)
             if len(true) and not path.stem.startswith("cast"):  # their cut mirrors the faces
                 turned = np.angle(fit_similarity(as_complex(true[0]), as_complex(true))[0][:, 0])
-                miss = np.degrees(person.pose[:, 5] - turned)
+                miss = person.roll - np.degrees(turned)
                 roll_misses.append(abs(miss - np.median(miss)))
     misses, error, confidence = (np.concatenate(parts) for parts in (roll_misses, errors, confidences))
     print(f"changes of roll: mean miss {misses.mean():.2f} degrees, {np.mean(misses < 2):.1%} of faces within 2")
@@ -61,6 +52,5 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
     arguments = parser.parse_args()
-    pose_against_openface(arguments.data / "formats/openface2.csv")
     roll_and_confidence(arguments.data / "clips", arguments.results)
     blinks(arguments.data / "videos/talking_face.webm")

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.geometry.crop import face_axes, face_window
-from facetrail.geometry.plane import Window, as_complex, as_points
-from facetrail.networks.head import head_pose
+from facetrail.geometry.crop import face_window
+from facetrail.geometry.plane import Window
+from facetrail.geometry.rotations import yaw_pitch_roll
+from facetrail.networks.head import shipped_head
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.video.frame import JPEG_COLOURS, Frame
 from training.stills import Still, read_stills
@@ -40,7 +41,5 @@ def read_upright(folder: Path) -> Iterator[tuple[Still, Upright]]:
 
 
 def line_of_sight_yaw(points: Floats) -> Floats:
-    """The yaw of (n, 68, 2) faces, each put upright in the middle of a picture, where the camera looks."""
-    centre, side = face_axes(points)
-    level = as_points((as_complex(points) - centre[:, None]) / side[:, None] * 120 + (319.5 + 239.5j))
-    return head_pose(level, np.tile([640, 480], (len(points), 1)), np.ones(len(points)))[:, 4]
+    """Radians, of (n, 68, 2) upright faces."""
+    return np.radians(yaw_pitch_roll(shipped_head().fit(points).rotation)[:, 0])

@@ -56,9 +56,11 @@ class Settings:
     """Generic models made by `facetrail train`, in place of the shipped ones."""
     models: Path | None = None
     """The folder of Google's networks, in place of the user's cache."""
+    fov: float | None = None
+    """Degrees that the picture spans from left to right. Only the columns in camera coordinates depend on it."""
 
     def __post_init__(self) -> None:
-        for name, least in (("start", 0), ("end", 0), ("fps", 1e-6), ("min_face", SMALLEST_FACE)):
+        for name, least in (("start", 0), ("end", 0), ("fps", 1e-6), ("min_face", SMALLEST_FACE), ("fov", 1)):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and least <= float(value) < math.inf):
                 raise InputError(f"{name} must be a number of at least {least}, not {value}")
@@ -68,6 +70,8 @@ class Settings:
         object.__setattr__(self, "person", _plain_person(self.person))
         if self.end is not None and self.end <= (self.start or 0):
             raise InputError(f"end ({self.end:g} s) must come after start ({self.start or 0:g} s)")
+        if self.fov is not None and self.fov >= 180:
+            raise InputError(f"fov must be under 180 degrees, not {self.fov:g}")
         if self.until not in STEP_NAMES:
             raise InputError(f"until must be one of {', '.join(STEP_NAMES)}, not {self.until!r}")
         if self.retrain and not self.runs("update"):

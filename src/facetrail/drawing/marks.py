@@ -1,6 +1,7 @@
 """Marks on an RGB image, placed to a fraction of a pixel so that smooth motion looks smooth."""
 
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -8,24 +9,27 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from facetrail.geometry.markup import OUTLINES
-from facetrail.runtime.arrays import Floats, Integers, Pixels
+from facetrail.runtime.arrays import Floats, Integers, Mask, Pixels
 
 Colour = tuple[int, int, int]
 
 _SHIFT = 4  # bits of a coordinate that OpenCV takes for its fraction
 _FARTHEST = 1 << 16
 _AXIS_COLOURS = ((255, 70, 70), (70, 230, 70), (80, 140, 255))
+_HIDDEN_COLOUR = (150, 150, 150)
+_EDGES = np.array([edge for line in OUTLINES for edge in pairwise(line)])
 _LONGEST_LABEL = 40
 
 
-def draw_landmarks(image: Pixels, points: Floats, colour: Colour) -> None:
+def draw_landmarks(image: Pixels, points: Floats, hidden: Mask, colour: Colour) -> None:
+    """Lines join the points that can be seen. A hidden one is a grey dot by itself."""
     size = float(np.ptp(points, axis=0).max())
     fixed, thickness = _fixed(points), _thickness(size)
-    cv2.polylines(image, [fixed[line] for line in OUTLINES], False, colour, thickness, cv2.LINE_AA, _SHIFT)
-    if size >= 100:  # on a smaller face, the dots would run together
-        radius = round(min(size, _FARTHEST) / 110 * (1 << _SHIFT))
-        for point in fixed.tolist():
-            cv2.circle(image, point, radius, colour, cv2.FILLED, cv2.LINE_AA, _SHIFT)
+    cv2.polylines(image, list(fixed[_EDGES[~hidden[_EDGES].any(1)]]), False, colour, thickness, cv2.LINE_AA, _SHIFT)
+    radius = round(min(size, _FARTHEST) / 110 * (1 << _SHIFT))
+    for point, is_hidden in zip(fixed.tolist(), hidden.tolist(), strict=True):
+        if is_hidden or size >= 100:  # on a smaller face, the dots would run together
+            cv2.circle(image, point, radius, _HIDDEN_COLOUR if is_hidden else colour, cv2.FILLED, cv2.LINE_AA, _SHIFT)
 
 
 def draw_axes(image: Pixels, axes: Floats) -> None:

@@ -11,7 +11,8 @@ from facetrail.drawing.marks import draw_axes, draw_box, draw_label, draw_landma
 from facetrail.drawing.palette import person_colour
 from facetrail.drawing.redraw import Painter, redraw
 from facetrail.formats.rows import Rows, row_blocks
-from facetrail.networks.head import pose_axes
+from facetrail.geometry.plane import box_centre
+from facetrail.geometry.rotations import head_rotation
 from facetrail.outputs import check_not_input
 from facetrail.outputs.coverage import Coverage
 from facetrail.outputs.place import Place
@@ -20,6 +21,9 @@ from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.settings import Progress, no_progress
 from facetrail.store.beside import lookalike
 from facetrail.store.footage import open_footage
+from facetrail.table import LEAST_VISIBILITY
+
+_AXES = 0.45 * np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, -1]])  # in sizes of the face
 
 
 def render(
@@ -50,15 +54,20 @@ def _painters(result: Result) -> Iterator[Painter]:
             _draw_face(image, rows, row, axes[row], labels[rows.ids[row]])
 
     for rows in row_blocks(result):
-        tracked = rows.frames - result.video.first_frame
-        axes = pose_axes(rows.pose, result.video.sizes[tracked], result.video.pixel_aspects[tracked])
+        axes = _axes(rows)
         yield from (partial(paint, rows, axes, frame) for frame in np.unique(rows.frames).tolist())
+
+
+def _axes(faces: Rows) -> Floats:
+    """(n, 4, 2) the middle of each face, and the tips of axes to its right, downwards and out of it."""
+    tips = _AXES @ head_rotation(faces.yaw, faces.pitch, faces.roll)[:, :2].mT
+    return np.asarray(box_centre(faces.boxes)[:, None] + tips * faces.boxes[:, None, 2:].max(-1, keepdims=True))
 
 
 def _draw_face(image: Pixels, rows: Rows, row: int, axes: Floats, label: str) -> None:
     colour = person_colour(int(rows.ids[row]))
     if np.isfinite(rows.points[row]).all():
-        draw_landmarks(image, rows.points[row], colour)
+        draw_landmarks(image, rows.points[row], rows.visibility[row] < LEAST_VISIBILITY, colour)
     else:
         draw_box(image, rows.boxes[row], colour)
     if np.isfinite(axes).all():

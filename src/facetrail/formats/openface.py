@@ -13,7 +13,8 @@ from facetrail.formats.cells import decimal_cells, text_cell
 from facetrail.formats.rows import NOBODY, Rows, row_blocks
 from facetrail.geometry.markup import POINT_COUNT
 from facetrail.measures import MEASURES, exported_columns
-from facetrail.measures.pose import POSE
+from facetrail.measures.kinds import Context
+from facetrail.measures.pose import POSE, camera_points
 from facetrail.result import Result, VideoInfo
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.files import whole_file
@@ -89,7 +90,7 @@ def write_csv(result: Result, path: Path, extras: Extras = _NO_EXTRAS) -> None:
                 [b",%.3f" % seconds for seconds in video.timestamps[tracked].tolist()],
                 decimal_cells(rows.confidence[:, None]),
                 [b",1" if success else b",0" for success in rows.has_points.tolist()],
-                decimal_cells(_values(rows, video, extras, measured)),
+                decimal_cells(_values(rows, result, extras, measured)),
             ]
             if accented:
                 columns.insert(0, [b"%d," % row for row in range(written + 1, written + len(rows) + 1)])
@@ -114,7 +115,7 @@ def build_dataframe(result: Result, extras: Extras) -> "pandas.DataFrame":
         face_ids = pandas.arrays.IntegerArray(rows.ids, ~rows.has_face)
         timestamps = video.timestamps[rows.frames - video.first_frame]
         first = (rows.frames + 1, face_ids, timestamps, rows.confidence, rows.has_points.astype(np.int64))
-        values = pandas.DataFrame(_values(rows, video, extras, measured), columns=_value_columns(extras, measured))
+        values = pandas.DataFrame(_values(rows, result, extras, measured), columns=_value_columns(extras, measured))
         blocks.append(pandas.DataFrame(dict(zip(_FIRST_COLUMNS, first, strict=True))).join(values))
     table = pandas.concat(blocks, ignore_index=True)
     if _changes_size(video):
@@ -147,25 +148,12 @@ def _value_columns(extras: Extras, measured: list[Column]) -> list[str]:
     )
 
 
-def _values(rows: Rows, video: VideoInfo, extras: Extras, measured: list[Column]) -> Floats:
+def _values(rows: Rows, result: Result, extras: Extras, measured: list[Column]) -> Floats:
     """The values under `_value_columns`."""
     parts = [rows.pose, rows.points[..., 0], rows.points[..., 1], rows.boxes]
     if extras.point_confidence:
         parts.append(rows.point_confidence)
     if extras.points_3d:
-        parts.extend(_points_3d(rows, video).transpose(2, 0, 1))
+        parts.extend(camera_points(rows, Context(result.video, result.settings)).transpose(2, 0, 1))
     parts += [rows.get(column).reshape(len(rows), -1) for column in measured]
     return np.concatenate(parts, 1, dtype=np.float32)
-
-
-def _points_3d(rows: Rows, video: VideoInfo) -> Floats:
-    from facetrail.networks.head import camera_points  # which loads Numba and OpenCV
-
-    found = rows.has_points
-    tracked = rows.frames[found] - video.first_frame
-    points = np.full((len(found), POINT_COUNT, 3), np.nan, np.float32)
-    if found.any():
-        points[found] = camera_points(
-            rows.points[found], rows.pose[found], video.sizes[tracked], video.pixel_aspects[tracked]
-        )
-    return points

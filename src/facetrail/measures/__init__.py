@@ -14,6 +14,7 @@ from facetrail.measures.kinds import Context, Measure, PointMeasure
 from facetrail.table import CORE, Column, Faces, Values, columns_of
 
 MEASURES: list[Measure] = [
+    pose.ANGLES,
     pose.POSE,
     irises.IRISES,
     visibility.VISIBILITY,

@@ -26,6 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--overlay", action="store_true", help="also write NAME.overlay.mp4, the video with the faces drawn on it")
     add_span_options(parser)
     add_models_option(parser)
+    add(
+        "--fov", type=float, metavar="DEGREES", help="what the picture spans from left to right, for the pose_* columns"
+    )
 
     add = parser.add_argument_group("which faces").add_argument
     add("--min-face", type=float, metavar="PIXELS", help="the width of the smallest face; smaller is slower")
