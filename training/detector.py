@@ -11,7 +11,7 @@ from numpy.random import Generator
 from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, smooth_l1_loss
 
 from facetrail.geometry.plane import Window, as_complex, as_points
-from facetrail.networks.face_detector import STRIDE, UNIT_WIDTH, describe_detector
+from facetrail.networks.face_detector import SCORE_OFFSET, STRIDE, UNIT_WIDTH, describe_detector
 from facetrail.runtime.arrays import Floats, Pixels
 from training.arguments import public_arguments
 from training.camera import filmed
@@ -21,7 +21,6 @@ from training.torch_layers import Optimiser, TorchNetwork
 
 SIZE, BATCH = 128, 48
 SMALLEST, LARGEST = 11, 100  # pixels: the faces that one level of the pyramid is taught
-SCORE_OFFSET = -4.0  # so that training starts from "no face"
 _MINED_SHARE, _BACKGROUND_SHARE, _PORTRAIT_SHARE = 0.17, 0.15, 0.12
 _FALSE_SIGN = -1.3  # the score above which background is kept as a hard negative
 _STEPS = (np.arange(SIZE // STRIDE) + 0.5) * STRIDE - 0.5

@@ -12,6 +12,7 @@ CROP_SIZE = 128
 FACE_WIDTH_IN_SIDES = 0.69
 _SIDE_PER_RADIUS = 3.9
 _MIDDLE_BELOW_CENTROID = 0.02
+_TOWARDS_EARS = 0.6
 
 # The weights whose sum over the points runs across the face. Pairs of mirrored points give that direction, but
 # they meet in a profile; so the line down the face, turned by a right angle, is added.
@@ -45,7 +46,9 @@ def _axes(shapes: Complexes) -> tuple[Complexes, Complexes]:
             offset = shape[k] - centroid
             spread += offset.real**2 + offset.imag**2
         sides[face] = _SIDE_PER_RADIUS * np.sqrt(spread / POINT_COUNT) / abs(heading) * heading
-        centres[face] = centroid + 1j * _MIDDLE_BELOW_CENTROID * sides[face]
+        # In a turned face most points crowd towards the nose, so the window moves back towards the ears.
+        ears = ((shape[1] + shape[15]) / 2 - centroid) / sides[face]
+        centres[face] = centroid + complex(_TOWARDS_EARS * ears.real, _MIDDLE_BELOW_CENTROID) * sides[face]
     return centres, sides
 
 
@@ -71,9 +74,9 @@ def mirrored(crop: Pixels, points: Floats) -> tuple[Pixels, Floats]:
     return np.ascontiguousarray(crop[:, ::-1]), mirrored_points(points)
 
 
-def mirrored_points(points: Floats) -> Floats:
+def mirrored_points(points: Floats, size: int = CROP_SIZE) -> Floats:
     """The (68, 2) points of a crop's mirror image."""
-    return as_points(CROP_SIZE - 1 - as_complex(points)[MIRRORED].conj())
+    return as_points(size - 1 - as_complex(points)[MIRRORED].conj())
 
 
 def box_of_window(window: Window) -> Floats:

@@ -1,7 +1,34 @@
-from facetrail.networks.layers import Layers, Tensor
+"""Our face detector: one fully convolutional network, run on a pyramid of the frame."""
+
+import cmath
+import math
+from collections.abc import Iterable, Sequence
+from itertools import chain, product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
+from facetrail.geometry.plane import Window
+from facetrail.networks.layers import Layers, Tensor, build_network
+from facetrail.networks.weights import load_weights
+from facetrail.runtime.arrays import Floats
+from facetrail.runtime.threads import side_by_side
+from facetrail.video.frame import Frame
 
 STRIDE = 8
 UNIT_WIDTH = 32.0
+SCORE_OFFSET = -4.0  # so that training starts from "no face"
+FAINTEST = -1.0
+"""The score below which a sign of a face is not worth a closer look."""
+
+_SMALLEST_IN_LEVEL, _BEST_IN_LEVEL, _LARGEST_IN_LEVEL = 16, 40, 90  # widths of faces, in pixels of the network's input
+_LEVEL_RATIO = 3
+_TILE, _MARGIN, _GRAIN = 384, 32, 32  # pixels of the input; the network needs sides that the grain divides
+_WINDOW_PER_BOX = 1.3
+_DIM = 140  # a tile whose brightest parts stay below this level is brightened to it
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def describe_detector(layers: Layers, image: Tensor) -> list[Tensor]:
@@ -21,3 +48,101 @@ def describe_detector(layers: Layers, image: Tensor) -> list[Tensor]:
     for finer, channels in ((1, 80), (0, 48)):
         x = layers.add(stages[finer], layers.unfold(layers.padded_conv(f"up{finer}", x, 4 * channels, kernel=1)))
     return [layers.dense("answer", layers.padded_conv("head", x, 48, kernel=3), 6)]
+
+
+class Detection(NamedTuple):
+    window: Window
+    """Close to the `face_window` of the face's points."""
+    score: float
+    """The network's own; `Evidence` turns it into log-odds."""
+
+    @property
+    def width(self) -> float:
+        return abs(self.window.side) * FACE_WIDTH_IN_SIDES
+
+
+class Tile(NamedTuple):
+    """A rectangle of a frame, to be searched at one level of the pyramid."""
+
+    corner: complex
+    extent: complex
+    step: float
+    """The frame's pixels for each pixel of the network's input."""
+
+    @classmethod
+    def around(cls, face: Window, sides: float = 1.0) -> "Tile":
+        """So many of a face's window sides across, at the size at which the network sees that face best."""
+        extent = abs(face.side) * sides * (1 + 1j)
+        return cls(face.centre - extent / 2, extent, abs(face.side) / _WINDOW_PER_BOX / _BEST_IN_LEVEL)
+
+    @property
+    def cost(self) -> float:
+        """In pixels of the network's input."""
+        return self.extent.real * self.extent.imag / self.step**2
+
+
+class FaceDetector:
+    def __init__(self, weights: dict[str, Floats] | None = None) -> None:
+        self._network = build_network(describe_detector, weights or load_weights("detector"), (1, _GRAIN, _GRAIN, 3))
+
+    def detect(self, frame: Frame, tiles: Sequence[Tile], least_score: float = FAINTEST) -> list[Detection]:
+        """The faces whose centres are in some tiles, the surest first."""
+        return _without_repeats(chain(*side_by_side(lambda tile: self._in_tile(frame, tile, least_score), tiles)))
+
+    def _in_tile(self, frame: Frame, tile: Tile, least_score: float) -> list[Detection]:
+        (left, width), (top, height) = (
+            _with_margins(start, length, limit, tile.step)
+            for start, length, limit in (
+                (tile.corner.real, tile.extent.real, frame.width),
+                (tile.corner.imag, tile.extent.imag, frame.height),
+            )
+        )
+        image = frame.region(complex(left, top), tile.step, (width, height))
+        gain = _DIM / min(max(int(image[::8, ::8].max()), _DIM // 5), _DIM)
+        cells = self._network(cv2.addWeighted(image, gain / 127.5, image, 0, -1, dtype=cv2.CV_32F)[None])[0][0]
+        scores = cells[..., 0] + np.float32(SCORE_OFFSET)
+        hits = []
+        for row, column in np.argwhere((scores > least_score) & (scores == cv2.dilate(scores, _NEIGHBOURS))).tolist():
+            _, x, y, log_width, cosine, sine = cells[row, column].tolist()
+            centre = complex(left, top) + complex(column + 0.5 + x, row + 0.5 + y) * STRIDE * tile.step - (0.5 + 0.5j)
+            side = cmath.rect(_WINDOW_PER_BOX * UNIT_WIDTH * math.exp(log_width) * tile.step, math.atan2(sine, cosine))
+            off_centre, reach = centre - tile.corner - tile.extent / 2, tile.extent / 2 + STRIDE * tile.step * (1 + 1j)
+            if abs(off_centre.real) < reach.real and abs(off_centre.imag) < reach.imag:
+                hits.append(Detection(Window(centre, side), float(scores[row, column])))
+        return hits
+
+
+def default_min_face(frame: Frame) -> float:
+    return max(min(frame.width, frame.height) / 36, 20)
+
+
+def pyramid(frame: Frame, min_face: float) -> list[Tile]:
+    """Tiles that between them show every face from `min_face` wide to one that fills the frame, the coarsest first."""
+    tiles, step = [], min_face / _SMALLEST_IN_LEVEL
+    while True:
+        columns, rows = (math.ceil(length / step / _TILE) for length in (frame.width, frame.height))
+        extent = complex(frame.width / columns, frame.height / rows)
+        places = product(range(rows), range(columns))
+        tiles += [Tile(complex(x * extent.real, y * extent.imag), extent, step) for y, x in places]
+        if _LARGEST_IN_LEVEL * step > 1.3 * min(frame.width, frame.height):
+            return tiles[::-1]
+        step *= _LEVEL_RATIO
+
+
+def _with_margins(start: float, length: float, limit: float, step: float) -> tuple[float, int]:
+    """Where the network's input begins on one axis, and its pixels: the tile, and what the frame has around it."""
+    low, high = max(start - _MARGIN * step, 0), min(start + length + _MARGIN * step, limit)
+    pixels = max(math.ceil((high - low) / step / _GRAIN), 2) * _GRAIN
+    return (low + high - pixels * step) / 2, pixels
+
+
+def _without_repeats(hits: Iterable[Detection]) -> list[Detection]:
+    """The surest of each face's hits."""
+    ranked = sorted(hits, key=lambda hit: -hit.score)
+    centres, sides = np.array([hit.window for hit in ranked]).reshape(-1, 2).T
+    kept = np.ones(len(ranked), bool)
+    for at, hit in enumerate(ranked):
+        if kept[at]:
+            for near in np.flatnonzero(abs(centres[at + 1 :] - centres[at]) < abs(sides[at])) + at + 1:
+                kept[near] &= not hit.window.coincides(ranked[near].window)
+    return [hit for hit, is_kept in zip(ranked, kept, strict=True) if is_kept]
