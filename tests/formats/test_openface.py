@@ -22,7 +22,7 @@ def test_the_columns_are_openfaces_and_then_the_box(tmp_path):
     pose = [f"pose_{kind}{axis}" for kind in "TR" for axis in "xyz"]
     box = [f"box_{part}" for part in "xywh"]
     expected = ["frame", "face_id", "timestamp", "confidence", "success", *pose, *points, *box]
-    expected += ["eye_right_visible", "eye_left_visible", "mouth_visible"]
+    expected += ["yaw", "pitch", "roll", "eye_right_visible", "eye_left_visible", "mouth_visible"]
     assert list(first)[: len(expected)] == expected
     assert ",".join(list(first.values())[:11]) == "1,0,0.000,0.875,1,-12.500,30.000,600.000,0.100,-0.200,0.003"
     assert [first[name] for name in ("x_0", "y_0", *box)] == [
