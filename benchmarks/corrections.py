@@ -1,6 +1,7 @@
 """What corrections are worth. It works on copies of existing results, so nothing is tracked again.
 
 usage: python benchmarks/corrections.py sparse TRUTH RESULTS          true points for 1 frame in 50
+       python benchmarks/corrections.py harm TRUTH RESULTS            what one correction does to the good frames
        python benchmarks/corrections.py queue TRUTH RESULTS PLOT      the queue against evenly spaced frames
        python benchmarks/corrections.py shift RESULT [PLOT]           a few points shifted in 5 frames of a real video
        python benchmarks/corrections.py speed RESULT... [--runs N]    the whole `refit` command, 1 frame in 50 corrected
@@ -81,7 +82,7 @@ def clips(truths: Path, results: Path) -> Iterator[tuple[str, Annotations, dict[
 
 def tally(truth: Annotations, result: Result, left_out: Integers | tuple[()] = ()) -> LandmarkTally:
     truth = replace(truth, scored=truth.scored & ~np.isin(truth.frames, left_out))
-    return tally_landmarks(truth, result_source(result).read(), 68, "eyes", truth.frame_count)
+    return tally_landmarks(truth, result_source(result).read({}), 68, "eyes", truth.frame_count)
 
 
 def sparse(truths: Path, results: Path) -> None:
@@ -99,6 +100,25 @@ def sparse(truths: Path, results: Path) -> None:
             f"{kind}: median error {errors[0]:.2f}% to {errors[1]:.2f}% ({errors[1] / errors[0]:.2f} of it),"
             f" auc {before['auc']:.3f} to {after['auc']:.3f}, flicker {before['flicker']:.2f} to {after['flicker']:.2f}"
         )
+
+
+def harm(truths: Path, results: Path) -> None:
+    """The worst frame of each clip is put right, as users do first. Good frames are the better three quarters."""
+    pairs = []
+    for _, _, faces, stored in clips(truths, results):
+        frames, true = np.array(list(faces)), np.array(list(faces.values()))
+        with copy_of(stored) as copy:
+            before = np.linalg.norm(load_result(copy).points(0)[frames] - true, axis=-1).mean(1) / eye_span(true)
+            worst = int(frames[np.nanargmax(before)])
+            points = refit_with(copy, {worst: faces[worst]}).points(0)[frames]
+        after = np.linalg.norm(points - true, axis=-1).mean(1) / eye_span(true)
+        pairs.append(np.c_[before, after][before <= np.nanquantile(before, 0.75)])
+    before, after = 100 * np.concatenate(pairs).T
+    print(
+        f"{len(before):,} good frames: median error {np.median(before):.2f}% to {np.median(after):.2f}%;"
+        f" {(after - before > 1).mean():.1%} are worse by over 1% of the eye span,"
+        f" and at most by {max(after - before):.2f}%"
+    )
 
 
 def by_queue(stored: Path, faces: dict[int, Floats]) -> Iterator[Result]:
@@ -188,7 +208,12 @@ def speed(stored: list[Path], runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    for run, names in ((sparse, "truths results"), (queue, "truths results plot"), (shift, "stored plot")):
+    for run, names in (
+        (sparse, "truths results"),
+        (harm, "truths results"),
+        (queue, "truths results plot"),
+        (shift, "stored plot"),
+    ):
         command = commands.add_parser(run.__name__)
         command.set_defaults(run=run)
         for name in names.split():

@@ -16,6 +16,8 @@ Values = NDArray[Any]
 Selection = Integers | Mask | slice
 LEAST_VISIBILITY = 0.5
 """A point that is less likely than this to be visible counts as hidden."""
+DOUBTFUL = 0.8
+"""A face with less confidence than this needs a look."""
 _BLOCK = 4096  # rows copied at a time, so that no whole column is held twice
 
 

@@ -52,6 +52,22 @@ def test_people_are_named_split_merged_deleted_and_added(file):
     assert state.person(1).name == "Bo"
 
 
+def test_an_absence_stays_with_its_frames_and_gives_way_to_the_faces_of_a_merge(file):
+    def absences(*edits):
+        state = file.edit(edits).state
+        return {one: [(span.start, span.stop) for span in state.tracks[one].absent] for one in state.ids}
+
+    assert absences(Absent(0, 5, 10), Absent(0, 50, 55), Split(0, 30)) == {0: [(5, 10)], 1: [], 2: [], 3: [(50, 55)]}
+    assert absences(Absent(1, 25, 50), Absent(2, 0, 27), Merge(2, 1))[1] == [(25, 40), (25, 27)]
+
+
+@pytest.mark.parametrize("name", ["Anne\u00admarie", "\U0001faea", "\U0001f469\u200d\U0001f52c", "Jos\u00e9\u00a0II"])
+def test_any_one_line_of_text_is_a_name_and_messages_use_it(file, name):
+    file.edit([Rename(0, name)])
+    with pytest.raises(InputError, match=f"{name} and Person 1 each"):
+        file.edit([Merge(0, 1)])
+
+
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
@@ -148,13 +164,13 @@ class TestTrackingAgain:
         self.assert_all_edits(save_result(self.renumbered(), edited.path))
 
     def test_edits_outside_a_shorter_span_sleep_and_come_back(self, edited):
-        short = save_result(result(person(0, LEFT, range(15, 30)), frames=range(15, 30)), edited.path)
+        short = save_result(result(person(0, LEFT, range(15, 30)), frames=range(15, 30)), edited.path, overwrite=True)
         assert spans(short) == {0: [*range(15, 20), *range(25, 30)]}
         assert short.person(0).name == "Ada"
         self.assert_all_edits(save_result(self.renumbered(), edited.path))
 
     def test_edits_of_people_who_were_left_out_sleep_and_come_back(self, edited):
-        one = save_result(result(person(0, RIGHT, range(30)), person=1), edited.path)
+        one = save_result(result(person(0, RIGHT, range(30)), person=1), edited.path, overwrite=True)
         assert spans(one) == {0: [*range(30), 35]}
         self.assert_all_edits(save_result(self.renumbered(), edited.path))
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facetrail.edits.kinds import Absent, Correct
+from facetrail.edits.kinds import Absent, Correct, Delete, Split
 from facetrail.edits.state import EditState
 from facetrail.geometry.plane import as_complex, as_points
 from facetrail.refitting.completion import complete_face, mean_face
@@ -14,6 +14,7 @@ from tests.edits.builders import face, person, result
 
 COUNT = 300
 TURNS = np.linspace(1, 2, COUNT)[:, None] * np.exp(1j * np.linspace(0, 2, COUNT))[:, None]
+SURE = np.ones(COUNT)
 ROWS = np.arange(25, COUNT, 50)
 
 
@@ -22,12 +23,12 @@ def placed(shapes):
     return as_points(shapes * TURNS + 200)
 
 
-def errors_after(offsets, rows=ROWS, attitude=None, spoil=0):
+def errors_after(offsets, rows=ROWS, attitude=None, spoil=0, doubts=SURE):
     """(frames, 68) crop pixels, when the truth is `offsets` from the tracked points and `spoil` more at corrections."""
     shape = as_complex(mean_face())
     truth, attitude = placed(shape + offsets), np.zeros((COUNT, 4)) if attitude is None else attitude
     shown = truth[rows] + as_points(spoil * TURNS[rows])
-    points = taught(placed(shape), attitude, np.arange(COUNT) > 0, rows, shown, np.ones((len(rows), 68)))
+    points = taught(placed(shape), attitude, np.arange(COUNT) > 0, rows, shown, np.ones((len(rows), 68)), doubts)
     return abs(as_complex(points - truth) / TURNS)
 
 
@@ -51,6 +52,18 @@ def test_an_offset_of_one_moment_fades():
     assert errors[25] == pytest.approx(5, abs=0.1)
     assert 3 < errors[26] < 5
     assert errors[60:].max() < 0.1
+
+
+def test_a_shift_of_the_whole_face_teaches_only_if_it_is_seen_twice():
+    assert errors_after(0, np.array([25, 26]), spoil=5)[60:].max() < 1
+    assert errors_after(5, ROWS[:2]).max() < 0.1
+
+
+def test_what_went_wrong_in_a_doubtful_frame_stays_there():
+    covered = np.where(np.arange(68) >= 48, 6j, 0)
+    errors = errors_after(0, ROWS[:1], spoil=covered, doubts=np.where(abs(np.arange(COUNT) - 25) < 3, 1.8, 1))[:, 50]
+    assert errors[23:28].min() > 4
+    assert np.delete(errors, range(23, 28)).max() < 0.5
 
 
 @pytest.mark.parametrize("rows", [ROWS, ROWS[:1]])
@@ -107,3 +120,11 @@ def test_the_queue_shows_the_edges_of_gaps_until_they_are_marked_absent():
     assert {look.frame for look in frames_worth_a_look(state, 0) if look.reason == "face missing"} == {20, 44}
     Absent(0, 20, 45).apply(state, 1)
     assert "face missing" not in {look.reason for look in frames_worth_a_look(state, 0)}
+
+
+@pytest.mark.parametrize("edits", [[], [Split(0, 10)], [Split(0, 10), Delete(2)], [Delete(1)]])
+def test_the_queue_does_not_ask_for_a_face_that_someone_else_has_or_had(edits):
+    state = state_of(person(0, 100, range(30)), person(1, 100, range(30, 60)))
+    for key, edit in enumerate(edits):
+        edit.apply(state, key)
+    assert "face missing" not in {look.reason for one in state.ids for look in frames_worth_a_look(state, one)}

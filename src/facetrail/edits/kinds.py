@@ -1,5 +1,6 @@
 """The edits. `check` refuses one that makes no sense now; `apply` never fails, so that every history replays."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -11,11 +12,13 @@ from facetrail.edits.state import Correction, EditedTrack, EditState
 from facetrail.errors import InputError
 from facetrail.geometry.markup import POINT_COUNT
 from facetrail.geometry.plane import box_overlap
-from facetrail.runtime.arrays import Floats, Mask
+from facetrail.runtime.arrays import Floats, Integers, Mask
+from facetrail.runtime.wording import counted
 
 SAME_FACE = 0.3
 """Boxes in one frame that overlap this much show one face."""
 LONGEST_NAME = 200
+_NOT_IN_A_NAME = ("Cc", "Cs", "Zl", "Zp")  # controls, halves of characters, and line breaks
 FARTHEST_POINT = 1e5  # pixels
 EVERY_FRAME = range(1 << 62)
 
@@ -85,8 +88,11 @@ class Correct(Edit):
 
     def apply(self, state: EditState, key: int) -> None:
         track = state.tracks[self.person]
+        earlier = track.corrections.get(self.frame)
         track.corrections[self.frame] = Correction(key, self.points, *self._masks)
+        state.sources[key] = state.sources[earlier.key] if earlier else ()
         if followed := state.followed_from(key, self.frame):
+            state.sources[key] += (key,)
             track.add(np.array(list(followed)), np.array(list(followed.values())))
 
     @cached_property
@@ -105,7 +111,7 @@ class Uncorrect(Edit):
 
     def _check_sense(self, state: EditState) -> None:
         if self.frame not in state.track(self.person).corrections:
-            raise InputError(f"frame {self.frame + 1} has no correction for person {self.person}")
+            raise InputError(f"frame {self.frame + 1} has no correction for {state.name_of(self.person)}")
 
     def apply(self, state: EditState, key: int) -> None:
         state.tracks[self.person].corrections.pop(self.frame, None)
@@ -124,13 +130,16 @@ class Absent(Edit):
             raise InputError("the range has no frames")
 
     def apply(self, state: EditState, key: int) -> None:
-        state.tracks[self.person].cut(range(self.start, self.stop))
+        removed = state.tracks[self.person].cut(range(self.start, self.stop))
         state.tracks[self.person].absent.append(range(self.start, self.stop))
+        for correction in removed.corrections.values():
+            state.orphaned.update(state.sources[correction.key])
 
 
 @dataclass(frozen=True, eq=False)
 class Delete(Edit):
     def apply(self, state: EditState, key: int) -> None:
+        state.deleted.append(state.tracks[self.person])
         state.tracks[self.person] = EditedTrack()
 
 
@@ -145,8 +154,10 @@ class Rename(Edit):
 
     def _check_sense(self, state: EditState) -> None:
         state.track(self.person)
-        if len(self.name) > LONGEST_NAME or not self.name.replace("\u200c", "").replace("\u200d", "").isprintable():
-            raise InputError(f"a name is one line of at most {LONGEST_NAME} characters")
+        if len(self.name) > LONGEST_NAME:
+            raise InputError(f"a name has at most {LONGEST_NAME} characters, and this one has {len(self.name)}")
+        if any(unicodedata.category(letter) in _NOT_IN_A_NAME for letter in self.name):
+            raise InputError("a name is one line, without control characters")
 
     def apply(self, state: EditState, key: int) -> None:
         state.tracks[self.person].name = self.name
@@ -161,10 +172,18 @@ class Split(Edit):
     def _check_sense(self, state: EditState) -> None:
         frames = state.track(self.person).frames
         if not frames[0] < self.frame <= frames[-1]:
-            raise InputError(f"person {self.person} needs faces both before frame {self.frame + 1} and from it on")
+            raise InputError(
+                f"{state.name_of(self.person)} needs faces both before frame {self.frame + 1} and from it on"
+            )
 
     def apply(self, state: EditState, key: int) -> None:
-        later = state.tracks[self.person].cut(EVERY_FRAME[self.frame :])
+        earlier = state.tracks[self.person]
+        later = earlier.cut(EVERY_FRAME[self.frame :])
+        earlier.portrait = b""  # it may show the other person
+        later.absent = _without(earlier.absent, range(self.frame))
+        earlier.absent = _without(earlier.absent, EVERY_FRAME[self.frame :])
+        later.splits = {self.frame, *(frame for frame in earlier.splits if frame > self.frame)}
+        earlier.splits = {self.frame, *(frame for frame in earlier.splits if frame < self.frame)}
         state.tracks[state.next_id] = later
 
 
@@ -185,17 +204,32 @@ class Merge(Edit):
         clashes = {*both[overlaps < SAME_FACE].tolist(), *(source.corrections.keys() & target.corrections.keys())}
         if clashes:
             raise InputError(
-                f"persons {self.person} and {self.into} each have a face of their own in {len(clashes)} frames,"
-                f" from frame {min(clashes) + 1}; mark one of them absent there first"
+                f"{state.name_of(self.person)} and {state.name_of(self.into)} each have a face of their own in"
+                f" {counted(len(clashes), 'frame')}, from frame {min(clashes) + 1}; mark one of them absent there first"
             )
 
     def apply(self, state: EditState, key: int) -> None:
         source, target = state.tracks[self.person], state.tracks[self.into]
         state.tracks[self.person] = EditedTrack()
+        target.absent = _not_filled(target.absent, source.frames) + _not_filled(source.absent, target.frames)
+        target.splits ^= source.splits
         target.add(source.found, source.rows)
         target.corrections |= source.corrections
-        target.absent += source.absent
         target.name, target.portrait = target.name or source.name, target.portrait or source.portrait
+
+
+def _without(spans: list[range], hole: range) -> list[range]:
+    sides = ((range(one.start, min(one.stop, hole.start)), range(max(one.start, hole.stop), one.stop)) for one in spans)
+    return [side for both in sides for side in both if side]
+
+
+def _not_filled(absent: list[range], frames: Integers) -> list[range]:
+    """What is left of these absences when each loses the part over which the rising `frames` stretch."""
+    left = []
+    for span in absent:
+        inside = frames[(frames >= span.start) & (frames < span.stop)].tolist()
+        left += _without([span], range(inside[0], inside[-1] + 1)) if inside else [span]
+    return left
 
 
 KINDS: dict[str, type[Edit]] = {

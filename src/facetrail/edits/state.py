@@ -29,6 +29,8 @@ class EditedTrack:
     """Their rows: first those of the tracked faces, then on into the refit's."""
     corrections: dict[int, Correction] = field(default_factory=dict)
     absent: list[range] = field(default_factory=list)
+    splits: set[int] = field(default_factory=set)
+    """The frames at which the user split this person from another. No face is followed across one."""
     name: str = ""
     portrait: bytes = b""
 
@@ -58,7 +60,7 @@ class EditedTrack:
         """Remove the faces of these frames, and return them."""
         inside = (self.found >= span.start) & (self.found < span.stop)
         corrections = {frame: self.corrections.pop(frame) for frame in list(self.corrections) if frame in span}
-        removed = EditedTrack(self.found[inside], self.rows[inside], corrections, list(self.absent))
+        removed = EditedTrack(self.found[inside], self.rows[inside], corrections)
         self.found, self.rows = self.found[~inside], self.rows[~inside]
         return removed
 
@@ -71,6 +73,11 @@ class EditState:
         self.tracks: defaultdict[int, EditedTrack] = defaultdict(EditedTrack)
         self.signature = 0
         """Changes with every edit that a refit could learn from."""
+        self.deleted: list[EditedTrack] = []
+        self.sources: dict[int, tuple[int, ...]] = {}
+        """For each correction's key, the keys of those of its frame so far from which the refit followed faces."""
+        self.orphaned: set[int] = set()
+        """Those of them whose frame was then marked absent. The faces that were followed from them stay."""
         start = 0
         for person in tracked.people:
             rows = np.arange(start, start + len(person.frames))
@@ -104,6 +111,15 @@ class EditState:
         if not self.tracks.get(person, EditedTrack()).has_faces:
             raise InputError(f"there is no person {person}; the ids are: {', '.join(map(str, self.ids)) or 'none'}")
         return self.tracks[person]
+
+    def name_of(self, person: int) -> str:
+        return self.tracks.get(person, EditedTrack()).name or f"Person {person}"
+
+    def orphans(self, person: int) -> Integers:
+        """The refit's rows of this person's faces that were followed from a frame which is now marked absent."""
+        rows = self.tracks[person].rows - len(self._refitted)
+        rows = rows[rows >= 0]
+        return rows[np.isin(self.refit.seeds[rows], list(self.orphaned))]
 
     def followed_from(self, key: int, frame: int) -> dict[int, int]:
         """By frame, the rows of the faces that the refit followed from the correction in `frame`."""
@@ -149,7 +165,10 @@ class EditState:
 
     def boxes_at(self, person: int, frames: Integers) -> Floats:
         """(n, 4) for these frames, NaN where the person has none. This is cheap."""
-        track, boxes = self.tracks[person], np.full((len(frames), 4), np.nan)
+        return self.boxes_of(self.tracks[person], frames)
+
+    def boxes_of(self, track: EditedTrack, frames: Integers) -> Floats:
+        boxes = np.full((len(frames), 4), np.nan)
         for chosen, table, rows in self._sources(track.rows_at(frames)):
             boxes[chosen] = table.boxes[rows]
         for row, frame in enumerate(frames.tolist()):

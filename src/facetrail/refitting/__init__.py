@@ -1,6 +1,6 @@
 """Refit: what a user corrected in a few frames carries to the rest (section 3.4 of Chrysos et al.).
 
-It always starts from the tracked faces and the edits, never from an earlier refit, so refitting twice changes nothing.
+It always learns from the tracked faces and the edits, never from an earlier refit, so refitting twice changes nothing.
 """
 
 from os import PathLike
@@ -40,6 +40,6 @@ def refit(
 
 def refit_file(file: ResultFile, models: Path | None, progress: Progress) -> Snapshot:
     snapshot = file.read()
-    made = make_refit(snapshot.replay(), models, progress)
+    made = make_refit(snapshot.replay(), snapshot.state, models, progress)
     progress("Saving", 0, None)
     return file.store_refit(made, snapshot)

@@ -15,8 +15,8 @@ import numpy as np
 from facetrail.geometry.crop import CROP_SIZE
 from facetrail.geometry.markup import OPENINGS
 from facetrail.geometry.plane import as_complex, as_points
-from facetrail.result import Step
-from facetrail.runtime.arrays import Complexes, Floats
+from facetrail.refitting.draft import Draft
+from facetrail.runtime.arrays import Complexes, Floats, Mask
 from facetrail.runtime.threads import side_by_side
 from facetrail.tracking.observations import Face, FaceStore, Track
 from facetrail.tracking.personal.generic_bases import GenericBases
@@ -41,6 +41,7 @@ class _Change(NamedTuple):
 class _Fitter:
     model: LandmarkModel
     usual_error: float
+    taught: Mask
 
     def change(self, face: Face) -> _Change:
         start, expected_error = face.window.to_crop(face.points, CROP_SIZE), face.expected_error / self.usual_error
@@ -54,26 +55,25 @@ class _Fitter:
         kept = np.clip((_UNSURE - expected_error) / (_UNSURE - _SURE), 0, 1)
         for staying, moving, _, moving_side in OPENINGS:
             moves[moving_side] -= 1j * kept * (moves[moving] - moves[staying]).imag.mean()
-        return _Change(moves, errors * np.sqrt(share))
+        return _Change(moves * self.taught, np.where(self.taught, errors * np.sqrt(share), face.errors))
 
 
-def refit_faces(track: Track, store: FaceStore, generic: GenericBases) -> Iterator[int]:
-    """Revise the track's faces in the store, and yield how many more are done, now and then.
+def refit_faces(track: Track, draft: Draft, store: FaceStore, generic: GenericBases) -> Iterator[int]:
+    """Revise the faces of the draft's learners in the store, and yield how many more are done, now and then.
 
-    A long video gets a model for each stretch, from the corrections in it and a few from all over.
+    A long video gets a model for each stretch, from the examples in it and a few from all over.
     """
-    corrected = [frame for frame, seen in track.items() if seen.step == Step.CORRECTED]
-    others = np.array([frame for frame, seen in track.items() if seen.step != Step.CORRECTED])
-    if not len(others):
+    examples, others = draft.examples, np.array(draft.learners)
+    if not examples or not len(others):
         return
     usual_error = float(np.quantile([track[frame].expected_error for frame in others], 0.2))
-    groups = np.array_split(corrected, (len(corrected) - 1) // _NEAR_EXAMPLES + 1)
+    groups = np.array_split(examples, (len(examples) - 1) // _NEAR_EXAMPLES + 1)
     borders = np.searchsorted(others, [(earlier[-1] + later[0]) / 2 for earlier, later in pairwise(groups)])
     for group, stretch in zip(groups, np.split(others, borders), strict=True):
         if len(stretch):
-            frames = sorted({*group.tolist(), *corrected[:: len(corrected) // _FAR_EXAMPLES + 1]})
+            frames = sorted({*group.tolist(), *examples[:: len(examples) // _FAR_EXAMPLES + 1]})
             model = LandmarkModel.learn([store.face(track[frame].slot).aligned() for frame in frames], generic)
-            work = partial(_refit_block, track=track, store=store, fitter=_Fitter(model, usual_error))
+            work = partial(_refit_block, track=track, store=store, fitter=_Fitter(model, usual_error, draft.taught))
             blocks = [block.tolist() for block in np.array_split(stretch, (len(stretch) - 1) // _BLOCK + 1)]
             for start in range(0, len(blocks), 2):
                 yield sum(side_by_side(work, blocks[start : start + 2]))

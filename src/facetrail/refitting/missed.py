@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.geometry.markup import POINT_COUNT
-from facetrail.geometry.plane import as_complex, as_points, bounding_box, box_overlap
+from facetrail.geometry.plane import bounding_box, box_overlap
 from facetrail.refitting.completion import mean_face_in
 from facetrail.runtime.arrays import Floats
 from facetrail.settings import Settings
 from facetrail.tracking import flow
-from facetrail.tracking.first_pass.fitter import GenericFitter
+from facetrail.tracking.first_pass.fitter import Fit, GenericFitter
 from facetrail.tracking.first_pass.follower import FaceFollower
 from facetrail.tracking.models import load_models
 from facetrail.tracking.observations import Face
@@ -22,7 +23,15 @@ _TRIES = [size * np.exp(1j * np.radians(roll)) for size in (1, 0.72) for roll in
 _LEAST_OVERLAP = 0.2  # of a fitted face and its box, which may well be drawn around the whole head
 _AGREES = 0.12  # window sides between a generic fit and the correction, within which it is of the same face
 _STILL_THE_FACE = 0.8  # correlation with the corrected frame
-_FOLLOWED_ERROR = 2.5  # crop pixels, of points that were carried along and not fitted
+UNCHECKED_ERROR = 6.0
+"""Crop pixels, of points that were carried along and that no network has checked. It makes a face doubtful."""
+
+
+class Followed(NamedTuple):
+    points: Floats
+    errors: Floats
+    fitted: bool
+    """Whether the generic fitter placed the points. Otherwise they are the corrected ones, carried along."""
 
 
 def face_in_box(frame: Frame, box: Floats, models: Path | None = None) -> tuple[Floats, bool]:
@@ -34,33 +43,40 @@ def face_in_box(frame: Frame, box: Floats, models: Path | None = None) -> tuple[
     faces = [
         fit.face for fit in fits if box_overlap(bounding_box(fit.face.points), bounding_box(guess)) > _LEAST_OVERLAP
     ]
+    if not faces and (near := confirm(frame, guess, fitter)):
+        faces = [near.face]
     points = min(faces, key=lambda face: face.expected_error).points if faces else guess
     return view_to_grid(points, frame.pixel_aspect), bool(faces)
 
 
-def follow_face(first: Frame, points: Floats, fitter: GenericFitter) -> Callable[[Frame], Face | None]:
+def confirm(frame: Frame, points: Floats, fitter: GenericFitter) -> Fit | None:
+    """The generic fitter's own fit, if it sees a face where these points have one."""
+    fit = fitter.fit_near(frame, points)
+    return (
+        fit if fit and fit.is_sound and face_window(fit.face.points).distance(face_window(points)) < _AGREES else None
+    )
+
+
+def follow_face(
+    first: Frame, points: Floats, fit: Fit | None, fitter: GenericFitter
+) -> Callable[[Frame], Followed | None]:
     """A function that moves the face with these points in `first` on to a neighbouring frame; None once it is lost.
 
-    The generic models follow it if they can. Where they cannot, it lasts while it looks like the corrected face.
+    The generic models follow it from their `fit`. Where they cannot, it lasts while it looks like the corrected face.
     """
     home = face_window(points)
-    seed = face = Face(home, first.grey(home, CROP_SIZE), points, np.full(POINT_COUNT, _FOLLOWED_ERROR, np.float32))
-    fit, follower = fitter.fit_near(first, points), None
-    if fit is not None and face_window(fit.face.points).distance(home) < _AGREES:
-        follower = FaceFollower.starting_at(fit)
-        offsets = as_complex(points - fit.face.points) / face_window(fit.face.points).side
+    seed = face = Face(home, first.grey(home, CROP_SIZE), points, np.full(POINT_COUNT, UNCHECKED_ERROR, np.float32))
+    follower = FaceFollower.starting_at(fit) if fit else None
 
-    def advance(frame: Frame) -> Face | None:
+    def advance(frame: Frame) -> Followed | None:
         nonlocal face, follower
         if follower is not None and follower.advance(frame, fitter) is not None:
-            found = follower.fit.face
-            moved = found.points + as_points(offsets * face_window(found.points).side)
-            face = Face(found.window, found.crop, moved, found.errors)
+            face = follower.fit.face
         elif (alike := _look_alike(seed, face, frame)) is not None:
             face, follower = alike, None
         else:
             return None
-        return face
+        return Followed(face.points, face.errors, fitted=follower is not None)
 
     return advance
 

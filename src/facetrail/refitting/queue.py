@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.edits.state import EditedTrack, EditState
+from facetrail.edits.kinds import SAME_FACE
+from facetrail.edits.state import EditState
+from facetrail.geometry.plane import box_overlap
 from facetrail.geometry.shape_model import align_to
 from facetrail.refitting.completion import mean_face
 from facetrail.refitting.lessons import attitudes
@@ -29,7 +31,7 @@ class Look(NamedTuple):
 
 def frames_worth_a_look(state: EditState, person: int) -> list[Look]:
     """Best first. Each is the frame whose correction would remove the most doubt that the earlier ones leave."""
-    track, video = state.track(person), state.tracked.video
+    track = state.track(person)
     all_frames, confidence = track.frames, state.confidence(person)
     fitted = np.isfinite(confidence)
     if not fitted.any():
@@ -37,7 +39,7 @@ def frames_worth_a_look(state: EditState, person: int) -> list[Look]:
     frames, doubt, counts = _candidates(all_frames[fitted], 1 + _LEAST_DOUBT - confidence[fitted])
     faces = state.person(person, frames)
     attitude, typical = attitudes(faces.points, faces.pose), np.median(doubt)
-    gaps = _gap_edges(track, all_frames[fitted], video.frames, video.cuts)
+    gaps = _gap_edges(state, person, all_frames[fitted])
     need = np.r_[counts * doubt**2, np.full(len(gaps), typical**2 * _GAP_FRAMES)]
     places = np.r_[frames, gaps]
 
@@ -86,11 +88,18 @@ def _most_typical(points: Floats, doubt: Floats) -> int:
     return int(np.where(doubt <= np.median(doubt), oddity, np.inf).argmin())
 
 
-def _gap_edges(track: EditedTrack, fitted: Integers, tracked: range, cuts: tuple[int, ...]) -> Integers:
-    """The frames without points that are next to a face, unless a cut or the user explains that."""
-    edges = np.r_[np.setdiff1d(fitted + 1, cuts), np.setdiff1d(fitted, cuts) - 1]
-    edges = np.setdiff1d(edges, [*fitted, tracked.start - 1, tracked.stop])
-    edges = np.array([edge for edge in edges.tolist() if not any(edge in span for span in track.absent)], np.int64)
+def _gap_edges(state: EditState, person: int, fitted: Integers) -> Integers:
+    """The frames without points that are next to a face, unless a cut, an edit or another's face explains that."""
+    track, video = state.tracks[person], state.tracked.video
+    walls = [video.frames.start, video.frames.stop, *video.cuts, *track.splits]
+    after, before = np.setdiff1d(fitted + 1, [*fitted, *walls]), np.setdiff1d(fitted, [*(fitted + 1), *walls]) - 1
+    edges, places = np.r_[after, before], state.boxes_at(person, np.r_[after - 1, before + 1])
+    explained = np.zeros(len(edges), bool)
+    for span in track.absent:
+        explained |= (edges >= span.start) & (edges < span.stop)
+    for other in (*(state.tracks[one] for one in state.ids if one != person), *state.deleted):
+        explained |= box_overlap(state.boxes_of(other, edges), places) > SAME_FACE
+    edges = np.unique(edges[~explained])
     return edges[:: len(edges) // _LONGEST + 1]
 
 
