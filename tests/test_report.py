@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
+from facetrail import load_result, track
+from facetrail.edits.kinds import Split
 from facetrail.geometry.markup import LOWER_LIDS, UPPER_LIDS
 from facetrail.report import write_report
-from facetrail.store import save_result
+from facetrail.store import ResultFile, save_result
 from tests.formats.results import person, result, two_people
 
 
@@ -31,8 +33,35 @@ def test_the_timeline_shows_who_is_there_and_the_cards_their_portraits(tmp_path)
     ]
     assert [bands(path) for path in page.select(".timeline .followed")] == [[], [(0.4, 0.4)]]
     assert [b64decode(image["src"].partition(",")[2]) for image in page.select("#person-0 img")] == [b"jpeg"]
-    for series in ("confidence", "pitch", "yaw", "roll", "eyes", "mouth"):
-        assert page.select_one(f"#person-0 path.{series}")["d"].count("M") == 2  # broken where the person is away
+    for series in (".confidence", *(f"[data-name={name}]" for name in ("pitch", "eye_left_opening", "mouth_opening"))):
+        assert page.select_one(f"#person-0 {series}")["d"].count("M") == 2  # broken where the person is away
+    assert page.select_one("#person-1 .present")["d"] == page.select(".timeline .present")[1]["d"]  # one axis for all
+
+
+def test_it_marks_and_lists_where_to_look(tmp_path):
+    lost = person(0, [*range(50), *range(51, 2001)], box_only=range(70, 80))
+    lost.confidence[[10, 11, 12, 30]] = 0.4
+    page = page_of(result(lost, frames=2001), tmp_path)
+    listed = {term.text: term.find_next("dd").text for term in page.select(".looks dt")}
+    assert listed == {"Doubtful": "11\u201313 0:00 31 0:01", "Head only": "71\u201380 0:03", "No face": "51 0:02"}
+    assert bands(page.select_one(".timeline .doubtful")) == [(0.005, 0.006), (0.015, 0.015)]
+    assert "100" not in "".join(value.text for value in page.select("dd"))
+
+
+def test_a_photo_has_values_in_place_of_plots(tmp_path):
+    page = page_of(result(person(0, [0]), frames=1), tmp_path)
+    assert not page.select("figure, .timeline")
+    assert "pitch 5.73, yaw -11.5" in page.text
+
+
+def test_both_sides_of_a_split_get_a_portrait_of_their_own(solo_clip, tmp_path):
+    tracked = save_result(track(solo_clip.path), tmp_path / "r")
+    ResultFile(tmp_path / "r").edit([Split(0, 15)])
+    pictures = {image["src"] for image in page_of(load_result(tmp_path / "r"), tmp_path).select(".person img")}
+    assert len({b64decode(picture.partition(",")[2]) for picture in pictures} - {tracked.person(0).portrait}) == 2
+    assert (
+        len(page_of(load_result(tmp_path / "r", tmp_path / "gone.mp4"), tmp_path).select(".person svg.portrait")) == 2
+    )
 
 
 def test_a_long_timeline_repeats_its_axis_and_shows_each_face(tmp_path):
@@ -55,7 +84,11 @@ def test_an_hour_stays_small_and_still_shows_one_blink(tmp_path):
     long.pose[:, 3:] = np.random.default_rng(0).normal(0, 0.3, (90_000, 3))
     page = page_of(result(long, frames=90_000), tmp_path)
     assert (tmp_path / "page.html").stat().st_size < 70_000
-    outline = np.array(re.findall(r"-?\d+", page.select_one("path.eyes")["d"]), int).reshape(-1, 2).cumsum(0)
+    outline = (
+        np.array(re.findall(r"-?\d+", page.select_one("[data-name=eye_left_opening]")["d"]), int)
+        .reshape(-1, 2)
+        .cumsum(0)
+    )
     assert outline[outline[:, 1] == 200, 0] == pytest.approx([2500], abs=8)
 
 
@@ -63,8 +96,8 @@ def test_an_hour_stays_small_and_still_shows_one_blink(tmp_path):
     ("tracked", "words"),
     [
         (result(), "No face was found"),
-        (result(person(0, [0]), frames=1), "1 frame, 100%"),
-        (result(person(0, [7, 8], box_only=[7, 8]), first_frame=5), "2 frames, 33%"),
+        (result(person(0, [0, 1]), frames=2), "2 frames, 100%"),
+        (result(person(0, [7, 8], box_only=[7, 8]), first_frame=5), "2 frames, 33.3%"),
     ],
 )
 def test_the_command_reports_on_any_result_without_its_video(tmp_path, command, tracked, words):

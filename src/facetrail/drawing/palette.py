@@ -3,7 +3,7 @@
 import colorsys
 
 _GOLDEN_RATIO = 0.618034  # however many people there are, neighbouring ids get distant hues
-_FIRST_HUE, _HUE_RANGE = 0.15, 0.75  # from yellow to magenta: reds and oranges vanish on skin
+_FIRST_HUE, _HUE_RANGE = 0.27, 0.63  # green to magenta: red vanishes on skin, and yellow is for pinned points
 
 
 def person_colour(person_id: int) -> tuple[int, int, int]:

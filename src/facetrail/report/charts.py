@@ -1,11 +1,12 @@
 """Charts as inline SVG, whose size does not grow with the length of the video."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from facetrail.report.stretches import Trouble
 from facetrail.result import Person, VideoInfo
 from facetrail.runtime.arrays import Floats, Integers
 from facetrail.runtime.wording import clock_time
@@ -17,11 +18,11 @@ _MOST_TICKS = 9
 
 
 class TimeAxis:
-    """The frames from `first` to `last`, laid out from left to right by their time."""
+    """The tracked frames, laid out from left to right by their time."""
 
-    def __init__(self, video: VideoInfo, first: int, last: int) -> None:
+    def __init__(self, video: VideoInfo) -> None:
         self._video = video
-        self._start, end = video.timestamps[[first - video.first_frame, last - video.first_frame]].tolist()
+        self._start, end = video.timestamps[[0, -1]].tolist()
         self._seconds = end - self._start
         self._scale = _WIDTH / (self._seconds or 1)
 
@@ -49,23 +50,36 @@ class Scale(NamedTuple):
         return np.asarray(np.rint(np.clip((self.high - values) / (self.high - self.low), 0, 1) * _HEIGHT), np.int64)
 
 
-def presence_chart(axis: TimeAxis, person: Person) -> str:
-    """A band where the person has landmarks, a grey one where only the head was followed, and the confidence."""
+def scale_of(series: Iterable[Floats], limits: tuple[float, float]) -> Scale:
+    """From and to round numbers, around zero and all the values that lie within the limits."""
+    values = np.concatenate([[0], *series])
+    values = values[np.isfinite(values)].clip(*limits)
+    low, high = float(values.min()), float(values.max())
+    step = 10.0 ** math.floor(math.log10(high - low or 1)) / 2
+    low, high = step * math.floor(low / step), step * math.ceil((high if high > low else low + 1) / step)
+    return Scale(round(max(low, limits[0]), 9), round(min(high, limits[1]), 9))
+
+
+def presence_chart(axis: TimeAxis, person: Person, trouble: Trouble) -> str:
+    """Bands where the person has landmarks, where these are doubtful and where only the head was followed."""
+    doubtful = person.frames[np.searchsorted(trouble.doubtful.ravel(), person.frames, "right") % 2 == 1]
     fitted = person.has_points
     confidence = _trace(axis, person.frames, np.where(fitted, person.confidence, np.nan), Scale(0, 1.05))
     return _svg(
         f'<path class="followed" d="{_bands(axis, person.frames[~fitted])}"/>'
         f'<path class="present" d="{_bands(axis, person.frames[fitted])}"/>'
+        f'<path class="doubtful" d="{_bands(axis, doubtful)}"/>'
         f'<path class="trace confidence" d="{confidence}"/>',
         "Presence and confidence",
     )
 
 
 def line_chart(axis: TimeAxis, frames: Integers, series: Mapping[str, Floats], scale: Scale, title: str) -> str:
-    """A line for each series, styled by its name. NaN and missing frames leave gaps."""
+    """A line for each series, coloured by its place. NaN and missing frames leave gaps."""
     zero = f'<path class="zero" d="M0 {scale.positions(np.zeros(1))[0]}H{_WIDTH}"/>'
     lines = (
-        f'<path class="trace {name}" d="{_trace(axis, frames, values, scale)}"/>' for name, values in series.items()
+        f'<path class="trace line-{number}" data-name="{name}" d="{_trace(axis, frames, values, scale)}"/>'
+        for number, (name, values) in enumerate(series.items())
     )
     return _svg(zero + "".join(lines), title)
 

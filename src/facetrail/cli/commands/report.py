@@ -1,7 +1,7 @@
 """Describe a result on one self-contained web page.
 
-It shows each person's best portrait, a timeline of presence and confidence, and plots of pose and of eye and mouth
-opening. The video is not needed.
+It shows who is on screen, the frames that need a look, and each person's portrait and measures.
+The video is not needed.
 """
 
 import argparse
