@@ -1,6 +1,6 @@
-"""Time the editor in headless Chromium, from the key to the painted frame. It works on copies of the results.
+"""Time the editor in a headless browser, from the key to the painted frame. It works on copies of the results.
 
-usage: python benchmarks/editor.py RESULT...
+usage: python benchmarks/editor.py RESULT... [--browser chromium|firefox]
 
 Give a short video's result and a long one's; the targets are for ten minutes of 720p. One frame in 50 is corrected
 first, as after a day's work. Opening runs from the command's start until the page shows its queue.
@@ -8,21 +8,24 @@ first, as after a day's work. Opening runs from the command's start until the pa
 
 import argparse
 import re
-import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import numpy as np
 from corrections import FACETRAIL, corrected_copy_of
-from playwright.sync_api import Browser, sync_playwright
+from selenium.webdriver.remote.webdriver import WebDriver
 
 from facetrail.store import load_result
 
-TIME_EACH = """async ([action, frames, pause]) => {
-    const { goTo } = await import("./page/player.js");
-    const { saveFace } = await import("./page/points.js");
-    const { ALL_POINTS, editableFace } = await import("./page/session.js");
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.review.browsers import PROGRAMS, Tab, resize, start_browser
+
+TIME_EACH = """return (async (action, frames, pause) => {
+    const { goTo } = await import(`${location.href}page/player.js`);
+    const { saveFace } = await import(`${location.href}page/points.js`);
+    const { ALL_POINTS, editableFace } = await import(`${location.href}page/session.js`);
     const times = [];
     for (const frame of frames) {
         if (action === "save") await goTo(frame);
@@ -33,12 +36,12 @@ TIME_EACH = """async ([action, frames, pause]) => {
         times.push(performance.now() - began);
     }
     return times;
-}"""
+})(...arguments)"""
 HELD_KEY = 33  # ms between its repeats
 STEPS, JUMPS, SAVES = 120, 40, 10
 
 
-def time_editor(stored: Path, browser: Browser) -> None:
+def time_editor(stored: Path, browser: WebDriver) -> None:
     result = load_result(stored)
     frames, person = result.video.frames, result.people[0]
     middle, random = len(frames) // 2, np.random.default_rng(0)
@@ -49,27 +52,27 @@ def time_editor(stored: Path, browser: Browser) -> None:
         "save an edit": ("save", random.choice(person.frames[person.has_points], SAVES + 1).tolist(), 200),
     }
     print(f"{f'{stored.name}, {len(frames):,} frames':36}{'median':>8}{'95%':>6}{'most':>6}")
-    with browser.new_page() as page:
-        began = time.perf_counter()
-        with subprocess.Popen([*FACETRAIL, "review", stored, "--no-browser"], stdout=subprocess.PIPE) as server:
-            try:
-                page.goto(re.search(r"http://\S+", server.stdout.readline().decode())[0])
-                page.locator("#queue b").first.wait_for()
-                print(f"  {'open':34}{1000 * (time.perf_counter() - began):8.0f}{'':12} ms")
-                for name, asked in actions.items():
-                    median, high, most = np.percentile(page.evaluate(TIME_EACH, asked)[1:], [50, 95, 100])
-                    print(f"  {name:34}{median:8.0f}{high:6.0f}{most:6.0f} ms", flush=True)
-            finally:
-                server.kill()
+    began = time.perf_counter()
+    with subprocess.Popen([*FACETRAIL, "review", stored, "--no-browser"], stdout=subprocess.PIPE) as server:
+        try:
+            Tab(browser, re.search(r"http://\S+", server.stdout.readline().decode())[0]).find("#queue b")
+            print(f"  {'open':34}{1000 * (time.perf_counter() - began):8.0f}{'':12} ms")
+            for name, asked in actions.items():
+                median, high, most = np.percentile(browser.execute_script(TIME_EACH, *asked)[1:], [50, 95, 100])
+                print(f"  {name:34}{median:8.0f}{high:6.0f}{most:6.0f} ms", flush=True)
+        finally:
+            server.kill()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("results", type=Path, nargs="+", metavar="RESULT")
-    results = parser.parse_args().results
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for stored in results:
+    parser.add_argument("--browser", choices=PROGRAMS, default="chromium")
+    arguments = parser.parse_args()
+    with start_browser(arguments.browser) as browser:
+        resize(browser, 1280, 720)
+        browser.set_script_timeout(110)
+        for stored in arguments.results:
             with corrected_copy_of(stored) as copy:
                 time_editor(copy, browser)
 

@@ -1,24 +1,30 @@
 """The server's addresses."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 from flask import Blueprint, Flask, Response, abort, jsonify, request, send_from_directory
+from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
+from werkzeug.datastructures import ContentRange
 from werkzeug.exceptions import HTTPException
 
-from facetrail.edits.kinds import KINDS
+from facetrail.drawing.portraits import portrait_in
 from facetrail.errors import FacetrailError, InputError
-from facetrail.exports.options import ExportOptions
 from facetrail.refitting.completion import complete_face
 from facetrail.refitting.missed import face_in_box
 from facetrail.refitting.queue import frames_worth_a_look
 from facetrail.review import views
-from facetrail.review.guard import guard
+from facetrail.review.access import Access
+from facetrail.review.guard import WrongToken, guard
+from facetrail.review.merging import Clash, require_current, resolve
 from facetrail.review.messages import Change, Completing, Editing, Exporting, Finding
-from facetrail.review.pictures import as_jpeg, portrait_in
+from facetrail.review.pictures import as_jpeg, fault_of
 from facetrail.review.views import Json
+from facetrail.review.wording import describe_action
 from facetrail.review.workspace import Workspace
 from facetrail.store import ConflictError
 from facetrail.video.frame import Frame
@@ -27,34 +33,43 @@ _PAGE = Path(__file__).parent / "page"
 # Named here, since on Windows the registry may call a script plain text, which browsers refuse to run.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _MOST_FRAMES_A_REQUEST = 200
+_MOST_SOUND_A_REQUEST = 1 << 20  # bytes; a browser asks for all the rest, and comes back for what it did not get
 
 
-def create_app(workspace: Workspace, token: str, ticket: str) -> Flask:
-    app = Flask(__name__, static_folder=None)
-    guard(app, token, ticket)
+def create_app(workspace: Workspace, access: Access) -> Flask:
+    app, root = Flask(__name__, static_folder=None), f"/{access.token}"
+    guard(app, access)
 
-    @app.get(f"/{token}/")
-    @app.get(f"/{token}/page/<name>")
+    @app.get(f"{root}/")
+    @app.get(f"{root}/page/<name>")
     def page(name: str = "index.html") -> Response:
         return send_from_directory(_PAGE, name, mimetype=_TYPES.get(Path(name).suffix))
 
+    @app.get(f"{root}/api/video")
+    def video() -> Json:
+        return {**views.describe_video(workspace), "key": access.key}
+
+    def explain(error: Exception) -> ResponseReturnValue:
+        match error:
+            case HTTPException() if "text/html" in request.accept_mimetypes.values():  # a person, not the page's script
+                return error.get_response()
+            case WrongToken():
+                return {"error": error.description, "run": access.run}, 403
+            case HTTPException():
+                return {"error": error.description}, error.code or 500
+            case ValidationError():
+                first = error.errors()[0]
+                return {"error": f"{'.'.join(map(str, first['loc'])) or 'the request'}: {first['msg']}"}, 400
+            case Clash():
+                facts = {"mayInsist": error.may_insist, "disputed": error.disputed}
+                return {"error": error.text, "overview": views.overview(workspace.read()), **facts}, 409
+        return {"error": str(error)}, 400 if isinstance(error, InputError) else 500
+
     for routes in (_reading(workspace), _changing(workspace)):
-        app.register_blueprint(routes, url_prefix=f"/{token}/api")
+        app.register_blueprint(routes, url_prefix=f"{root}/api")
     for kind in (FacetrailError, ValidationError, HTTPException):
-        app.register_error_handler(kind, _explain)
+        app.register_error_handler(kind, explain)
     return app
-
-
-def _explain(error: Exception) -> tuple[Json, int]:
-    match error:
-        case HTTPException():
-            return {"error": error.description}, error.code or 500
-        case ValidationError():
-            first = error.errors()[0]
-            return {"error": f"{'.'.join(map(str, first['loc'])) or 'the request'}: {first['msg']}"}, 400
-        case ConflictError():
-            return {"error": str(error)}, 409
-    return {"error": str(error)}, 400 if isinstance(error, InputError) else 500
 
 
 def _frame(workspace: Workspace, index: int) -> Frame:
@@ -66,22 +81,36 @@ def _frame(workspace: Workspace, index: int) -> Frame:
 def _reading(workspace: Workspace) -> Blueprint:
     routes = Blueprint("reading", __name__)
 
-    @routes.get("/video")
-    def video() -> Json:
-        return views.describe_video(workspace)
-
     @routes.get("/overview")
     def overview() -> Json:
         return views.overview(workspace.read())
 
     @routes.get("/status")
     def status() -> Json:
-        job = workspace.jobs.latest  # first, so that the stamp is never older than a job that has ended
-        return {"job": job and asdict(job), "stamp": views.stamp(workspace.read())}
+        # The jobs first, so that the stamp is never older than one that has ended.
+        job, ended = workspace.jobs.latest, workspace.jobs.ended.get(request.args.get("job", ""))
+        jobs = {"job": job and asdict(job), "ended": ended and asdict(ended)}
+        return {**jobs, "stamp": views.stamp(workspace.read()), "warning": workspace.warning}
 
     @routes.get("/frames/<int:index>")
     def frame(index: int) -> Response:
-        return Response(as_jpeg(_frame(workspace, index).image()), mimetype="image/jpeg")
+        image = _frame(workspace, index).image()
+        fault = fault_of(workspace.footage, index) if workspace.video.damage and not image.any() else ""
+        return Response(as_jpeg(image), mimetype="image/jpeg", headers={"X-Fault": quote(fault, errors="replace")})
+
+    @routes.get("/sound")
+    def sound() -> Response:
+        if not workspace.sound.exists:
+            abort(404, "the video has no sound")
+        size = workspace.sound.size()
+        start, stop = (request.range.range_for_length(size) if request.range else (0, size)) or abort(416)
+        stop = min(stop, start + _MOST_SOUND_A_REQUEST)
+        headers = {"Accept-Ranges": "bytes", "Content-Range": ContentRange("bytes", start, stop, size).to_header()}
+        return Response(workspace.sound.read(start, stop), 206, headers, mimetype="audio/wav")
+
+    @routes.get("/series/<int:person>/<measure>")
+    def series(person: int, measure: str) -> Json:
+        return views.describe_series(workspace.read().state, person, measure)
 
     @routes.get("/faces/<int:start>/<int:stop>")
     def faces(start: int, stop: int) -> Json:
@@ -126,22 +155,25 @@ def _reading(workspace: Workspace) -> Blueprint:
 
 def _changing(workspace: Workspace) -> Blueprint:
     routes = Blueprint("changing", __name__)
+    routes.teardown_request(lambda _: workspace.note_change())
 
     @routes.post("/edits")
     def edit() -> Json:
         asked = Editing.model_validate_json(request.get_data())
-        edit = KINDS[asked.edit.kind](**asked.edit.model_dump(exclude={"kind"}))
-        return {"overview": views.overview(workspace.file.edit([edit], asked.revision))}
+        while True:
+            snapshot = workspace.read()
+            edits, person = resolve(snapshot, asked)
+            with suppress(ConflictError):  # another change came between the reading and the writing
+                overview = views.overview(workspace.file.edit(edits, snapshot.head.revision))
+                return {"overview": overview, "person": person, "alone": asked.basis.revision == snapshot.head.revision}
 
-    @routes.post("/undo")
-    def undo() -> Json:
-        snapshot = workspace.file.undo(Change.model_validate_json(request.get_data()).revision)
-        return {"overview": views.overview(snapshot), **views.describe_action(snapshot.actions[snapshot.head.done])}
-
-    @routes.post("/redo")
-    def redo() -> Json:
-        snapshot = workspace.file.redo(Change.model_validate_json(request.get_data()).revision)
-        return {"overview": views.overview(snapshot), **views.describe_action(snapshot.actions[snapshot.head.done - 1])}
+    @routes.post("/<any(undo, redo):way>")
+    def retrace(way: str) -> Json:
+        basis = Change.model_validate_json(request.get_data()).basis
+        require_current(workspace.read(), basis)
+        snapshot = (workspace.file.undo if way == "undo" else workspace.file.redo)(basis.revision)
+        action = snapshot.actions[snapshot.head.done - (way == "redo")]
+        return {"overview": views.overview(snapshot), "alone": True, **describe_action(action, snapshot)}
 
     @routes.post("/refit")
     def refit() -> Json:
@@ -150,6 +182,7 @@ def _changing(workspace: Workspace) -> Blueprint:
     @routes.post("/export")
     def export() -> Json:
         asked = Exporting.model_validate_json(request.get_data())
-        return asdict(workspace.start_export(ExportOptions(asked.format, asked.person, asked.frames)))
+        options = asked.options.model_dump(exclude_none=True)
+        return asdict(workspace.start_export(asked.format, asked.folder, person=asked.person, **options))
 
     return routes

@@ -1,4 +1,4 @@
-"""Who may talk to the server: only the page that this run handed out."""
+"""Who may talk to the server: only a page that the user opened."""
 
 import secrets
 
@@ -6,7 +6,8 @@ from flask import Flask, Response, redirect, request
 from werkzeug.exceptions import Forbidden
 from werkzeug.wrappers import Response as AnyResponse
 
-LOOPBACK = "127.0.0.1"
+from facetrail.review.access import LOOPBACK, Access
+
 LARGEST_REQUEST = 64 * 1024
 """Bytes. The largest that the page sends, two faces, is about a tenth of this."""
 
@@ -19,12 +20,13 @@ _HEADERS = {
 }
 
 
-def guard(app: Flask, token: str, ticket: str) -> None:
-    """Every address begins with the `token`. A cookie would not do: browsers send it to every port of a host.
+class WrongToken(Forbidden):
+    description = "This address is not that of the running editor. Open the one that facetrail review printed."
 
-    The `ticket` leads to the token once. It is what the browser is started with, since other users of the machine
-    can read a command line.
-    """
+
+def guard(app: Flask, access: Access) -> None:
+    """Every address begins with the token. A cookie would not do: browsers send it to every port of a host."""
+    token, ticket = access.token, access.ticket
     tickets = [ticket]
 
     @app.before_request
@@ -41,7 +43,7 @@ def guard(app: Flask, token: str, ticket: str) -> None:
         if secrets.compare_digest(given, ticket.encode()) and tickets:
             tickets.clear()
             return redirect(f"/{token}/")
-        raise Forbidden("this address is not that of the running editor; open the one that facetrail review printed")
+        raise WrongToken
 
     @app.after_request
     def restrict(response: Response) -> Response:

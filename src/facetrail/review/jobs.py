@@ -1,17 +1,19 @@
 """The one piece of work, a refit or an export, that runs in the background."""
 
 import logging
+import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from facetrail.errors import FacetrailError, InputError
+from facetrail.errors import FacetrailError, InputError, InTheWayError
 from facetrail.settings import Progress
 
 
 @dataclass(frozen=True)
 class BackgroundJob:
-    number: int
+    id: str
+    """Random, so that a page cannot take a job of the next run for its own."""
     kind: str
     running: bool = True
     stage: str = "Starting"
@@ -19,6 +21,8 @@ class BackgroundJob:
     total: int | None = None
     failed: bool = False
     message: str = ""
+    in_the_way: bool = False
+    """Whether it failed only because it would have replaced a file."""
 
 
 class _Stopped(BaseException):
@@ -28,6 +32,7 @@ class _Stopped(BaseException):
 class Jobs:
     def __init__(self) -> None:
         self.latest: BackgroundJob | None = None
+        self.ended: dict[str, BackgroundJob] = {}
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
 
@@ -36,7 +41,7 @@ class Jobs:
         with self._lock:
             if self.latest and self.latest.running:
                 raise InputError(f"the {self.latest.kind} is still running")
-            self.latest = job = BackgroundJob(self.latest.number + 1 if self.latest else 1, kind)
+            self.latest = job = BackgroundJob(secrets.token_hex(8), kind)
             self._thread = threading.Thread(target=self._run, args=(job, work), daemon=True)
             self._thread.start()
         return job
@@ -54,11 +59,15 @@ class Jobs:
             self.latest = replace(job, stage=stage, done=done, total=total)
 
         try:
-            self.latest = replace(job, running=False, message=work(progress))
+            ended = replace(job, message=work(progress))
         except _Stopped:
             return
+        except InTheWayError as error:
+            ended = replace(job, failed=True, message=f"{error.path}: {error.reason}.", in_the_way=True)
         except FacetrailError as error:
-            self.latest = replace(job, running=False, failed=True, message=str(error))
+            ended = replace(job, failed=True, message=str(error))
         except Exception as error:
             logging.getLogger(__name__).exception("A fault in facetrail stopped the %s", job.kind)
-            self.latest = replace(job, running=False, failed=True, message=f"a fault in facetrail: {error!r}")
+            ended = replace(job, failed=True, message=f"a fault in facetrail: {error!r}")
+        self.ended[job.id] = ended = replace(ended, running=False)
+        self.latest = ended

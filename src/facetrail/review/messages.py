@@ -22,12 +22,27 @@ class _OfPerson(Message):
     person: Number
 
 
-class _Correct(_OfPerson):
-    kind: Literal["correct"]
-    frame: Number
+class Marks(Message):
     points: Points
     pinned: PointNumbers
     hidden: PointNumbers
+
+
+class FaceChange(_OfPerson, Marks):
+    kind: Literal["correct"]
+    frame: Number
+    seen: Marks
+    """The face as it was on screen when the change began."""
+    spared: PointNumbers = ()
+    """The points that are to stay as someone else has put them."""
+
+
+class Drawing(Message):
+    kind: Literal["draw"]
+    person: Number | None
+    """None for a new one."""
+    frame: Number
+    points: Points
 
 
 class _AtFrame(_OfPerson):
@@ -55,13 +70,21 @@ class _Merge(_OfPerson):
     into: Number
 
 
-class Change(Message):
+class Basis(Message):
+    """The state of the result that the page was showing."""
+
+    tracking: str
     revision: Number
-    """The revision that the page was showing."""
+    last: Number
+    """The key of the last edit that was in force."""
+
+
+class Change(Message):
+    basis: Basis
 
 
 class Editing(Change):
-    edit: Annotated[_Correct | _AtFrame | _Absent | _Delete | _Rename | _Merge, Field(discriminator="kind")]
+    edit: Annotated[FaceChange | Drawing | _AtFrame | _Absent | _Delete | _Rename | _Merge, Field(discriminator="kind")]
 
 
 class Completing(_OfPerson):
@@ -75,7 +98,20 @@ class Finding(Message):
     box: tuple[Coordinate, Coordinate, Length, Length]
 
 
+class _ExportOptions(Message):
+    frames: bool | None = None
+    image_format: str | None = None
+    point_confidence: bool | None = None
+    points_3d: bool | None = None
+    irises: bool | None = None
+    ljson_version: int | None = None
+    region: str | None = None
+    size: int | None = None
+    overwrite: bool | None = None
+
+
 class Exporting(Message):
     format: str
+    folder: Annotated[str, Field(pattern=r"^[^\x00]+$")]
     person: Number | None = None
-    frames: bool = False
+    options: _ExportOptions = _ExportOptions()

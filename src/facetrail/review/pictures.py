@@ -4,19 +4,17 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import cv2
-import numpy as np
 
-from facetrail.geometry.plane import Window, box_centre
 from facetrail.result import VideoInfo
-from facetrail.runtime.arrays import Floats, Pixels
-from facetrail.video.frame import Frame, grid_to_view
+from facetrail.runtime.arrays import Pixels
+from facetrail.video.frame import Frame
+from facetrail.video.images import ImageVideo
 from facetrail.video.source import FrameReader, Video
 
 _KEPT_BYTES = 256 << 20
 _LONGEST_BLOCK = 48  # frames; a held key needs longer for them than decoding from a key frame does
 _LEAD_IN = 16
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92)
-_PORTRAIT_SIZE, _PORTRAIT_MARGIN = 96, 1.5
 
 
 class Frames:
@@ -77,11 +75,10 @@ class Frames:
         return frame
 
 
+def fault_of(footage: Video, index: int) -> str:
+    """Why a frame is blank, if its file cannot be read."""
+    return footage.picture(index)[1] if isinstance(footage, ImageVideo) else ""
+
+
 def as_jpeg(image: Pixels) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
-
-
-def portrait_in(frame: Frame, box: Floats) -> bytes:
-    """A JPEG of the face in an x, y, w, h box."""
-    middle = complex(*grid_to_view(box_centre(box[np.newaxis]), frame.pixel_aspect)[0])
-    return as_jpeg(frame.rgb(Window(middle, _PORTRAIT_MARGIN * complex(box[3])), _PORTRAIT_SIZE))

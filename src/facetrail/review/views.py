@@ -1,21 +1,27 @@
 """What the page is told."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from facetrail.drawing.palette import person_colour
-from facetrail.edits.kinds import LONGEST_NAME, Absent, Correct, Delete, Merge, Rename, Split, Uncorrect
+from facetrail.edits.kinds import Merge, Split
 from facetrail.edits.state import EditState
-from facetrail.exports.options import FORMATS
+from facetrail.errors import InputError
 from facetrail.geometry.markup import GROUPS, OUTLINES
+from facetrail.measures import measures_of
+from facetrail.measures.kinds import Measure, PointMeasure
 from facetrail.refitting.completion import mean_face
+from facetrail.report.charts import scale_of
+from facetrail.report.stretches import trouble_of
 from facetrail.result import Person
+from facetrail.review.exporting import describe_exporting
+from facetrail.review.wording import describe_action
 from facetrail.review.workspace import Workspace
 from facetrail.runtime.arrays import Floats, Integers
 from facetrail.store.file import Snapshot
-from facetrail.store.log import Action
+from facetrail.table import Faces
 
 Json = dict[str, Any]
 _BLOCK = 5000  # faces at a time
@@ -23,7 +29,7 @@ _COLOURS = 256
 
 
 def describe_video(workspace: Workspace) -> Json:
-    video = workspace.video
+    video, tracked = workspace.video, workspace.read().tracked
     return {
         "name": video.path.name,
         "first": video.first_frame,
@@ -36,60 +42,61 @@ def describe_video(workspace: Workspace) -> Json:
         "outlines": OUTLINES,
         "meanFace": _listed(mean_face(), 1),
         "colours": [f"rgb{person_colour(person)}" for person in range(_COLOURS)],
-        "formats": FORMATS,
-        "exportFolder": str(workspace.export_folder),
-        "longestName": LONGEST_NAME,
+        "damage": video.damage,
+        "hasSound": workspace.sound.exists,
+        "measures": [(one.name, one.title) for one in measures_of([person.faces for person in tracked.people])],
+        "exporting": describe_exporting(workspace.export_folder),
     }
 
 
 def stamp(snapshot: Snapshot) -> str:
     """Changes whenever any face may have."""
-    return f"{snapshot.head.revision}.{snapshot.head.refits}"
+    return f"{snapshot.head.revision}.{snapshot.head.refits}.{snapshot.head.columns}"
 
 
 def overview(snapshot: Snapshot) -> Json:
-    head, state = snapshot.head, snapshot.state
+    head, state, done = snapshot.head, snapshot.state, snapshot.actions[: snapshot.head.done]
+    regrouped = {
+        getattr(edit, role): entry.key
+        for entry in chain.from_iterable(done)
+        for edit in entry.edits
+        if isinstance(edit, Split | Merge)
+        for role in edit.roles
+    }
     return {
         "stamp": stamp(snapshot),
-        "revision": head.revision,
+        "basis": {"tracking": str(head.tracking), "revision": head.revision, "last": done[-1][-1].key if done else 0},
         "refits": head.refits,
-        "tracking": head.tracking,
         "refitDue": state.has_lessons and snapshot.refit.edits != state.signature,
-        "undo": describe_action(snapshot.actions[head.done - 1])["label"] if head.done else None,
-        "redo": describe_action(snapshot.actions[head.done])["label"] if head.done < head.actions else None,
+        "undo": describe_action(done[-1], snapshot)["label"] if done else None,
+        "redo": describe_action(snapshot.actions[head.done], snapshot)["label"] if head.done < head.actions else None,
+        "hasHidden": any(one.hidden.any() for track in state.tracks.values() for one in track.corrections.values()),
         "nextId": state.next_id,
-        "people": [_describe_person(state, person) for person in state.ids],
+        "people": [{**_describe_person(state, one), "regrouped": regrouped.get(one, 0)} for one in state.ids],
     }
-
-
-def describe_action(action: Action) -> Json:
-    """Its label, and where to look for its effect."""
-    edit, frame = (*action[0].edits, action[0].edit)[0], None
-    match edit:
-        case Correct() if len(action) > 1:
-            label = f"{len(action)} imported corrections"
-        case Correct():
-            label, frame = f"correction of frame {edit.frame + 1}", edit.frame
-        case Uncorrect():
-            label, frame = f"reset of frame {edit.frame + 1}", edit.frame
-        case Absent():
-            label, frame = f"absence in frames {edit.start + 1} to {edit.stop}", edit.start
-        case Split():
-            label, frame = f"split at frame {edit.frame + 1}", edit.frame
-        case Merge():
-            label = f"merge of person {edit.person} into person {edit.into}"
-        case Delete() | Rename():
-            label = f"{'deletion' if isinstance(edit, Delete) else 'naming'} of person {edit.person}"
-    return {"label": label, "person": edit.person, "frame": frame}
 
 
 def describe_faces(state: EditState, before: EditState, frames: range) -> Json:
     video, faces = state.tracked.video, []
     for person in state.ids:
         now = state.person(person, np.array(frames))
-        earlier = before.points_at(person, now.frames)
-        faces += [_describe_face(state, now, row, earlier[row]) for row in range(len(now.frames))]
+        if len(now.frames):
+            earlier, series = before.points_at(person, now.frames), _quick_series(now.faces)
+            faces += [_describe_face(state, now, row, earlier[row], series) for row in range(len(now.frames))]
     return {"faces": faces, "aspects": video.pixel_aspects[np.array(frames) - video.first_frame].tolist()}
+
+
+def describe_series(state: EditState, person: int, name: str) -> Json:
+    """A measure over all of a person's frames. Each series is in runs, as shares of the way from `low` to `high`."""
+    state.track(person)
+    faces = state.person(person).faces
+    measure = next((one for one in measures_of([faces]) if one.name == name), None)
+    if measure is None:
+        raise InputError(f"this result has no measure {name!r}")
+    series = measure.series(faces)
+    low, high = scale_of(series.values(), measure.limits)
+    runs = [(name, _runs(faces.frames, (values - low) / (high - low))) for name, values in series.items()]
+    return {"low": low, "high": high, "series": runs}
 
 
 def describe_changes(state: EditState, before: EditState) -> list[Json]:
@@ -112,6 +119,7 @@ def describe_changes(state: EditState, before: EditState) -> list[Json]:
 def _describe_person(state: EditState, person: int) -> Json:
     track = state.tracks[person]
     frames, confidence = track.frames, state.confidence(person)
+    trouble = trouble_of(frames, confidence, np.isin(frames, list(track.corrections)))
     return {
         "id": person,
         "name": track.name,
@@ -121,13 +129,23 @@ def _describe_person(state: EditState, person: int) -> Json:
         "best": state.best_frame(person),
         "corrected": sorted(track.corrections),
         "absent": [(span.start, span.stop) for span in track.absent],
+        "doubtful": trouble.doubtful.tolist(),
+        "headOnly": trouble.head_only.tolist(),
         "runs": _runs(frames, confidence**4),  # spreads out the high values, where most faces are
     }
 
 
-def _describe_face(state: EditState, faces: Person, row: int, before: Floats) -> Json:
+def _quick_series(faces: Faces) -> dict[Measure, dict[str, Floats]]:
+    """Without the measures that need all of a person's faces, for which a step would have to wait."""
+    quick = (one for one in measures_of([faces]) if not (isinstance(one, PointMeasure) and one.whole_person))
+    return {measure: measure.series(faces) for measure in quick}
+
+
+def _describe_face(
+    state: EditState, faces: Person, row: int, before: Floats, series: dict[Measure, dict[str, Floats]]
+) -> Json:
     frame = int(faces.frames[row])
-    correction = state.tracks[faces.id].corrections.get(frame)
+    correction, hidden = state.tracks[faces.id].corrections.get(frame), faces.hidden[row]
     return {
         "frame": frame,
         "person": faces.id,
@@ -135,11 +153,15 @@ def _describe_face(state: EditState, faces: Person, row: int, before: Floats) ->
         "pointConfidence": _listed(faces.point_confidence[row], 2),
         "before": _listed(before, 2),
         "box": _listed(faces.boxes[row], 1),
-        "pose": _listed(faces.pose[row], 3),
+        "measures": [
+            (measure.name, [(name, _listed(values[row], 3)) for name, values in own.items()])
+            for measure, own in series.items()
+        ],
         "confidence": float(faces.confidence[row]),
         "step": int(faces.steps[row]),
         "pinned": np.flatnonzero(correction.pinned).tolist() if correction else [],
         "hidden": np.flatnonzero(correction.hidden).tolist() if correction else [],
+        "covered": np.flatnonzero(hidden & ~correction.hidden if correction else hidden).tolist(),
     }
 
 

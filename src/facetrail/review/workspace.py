@@ -1,39 +1,72 @@
 """All that one run of the editor holds: the result, its video, and the background job."""
 
+import os
+import threading
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from facetrail.edits.faces import NO_REFIT
 from facetrail.edits.state import EditState
-from facetrail.errors import InputError
+from facetrail.errors import FacetrailError, InputError
 from facetrail.exports.api import export
 from facetrail.exports.options import ExportOptions
 from facetrail.refitting import refit_file
 from facetrail.review.jobs import BackgroundJob, Jobs
 from facetrail.review.pictures import Frames
-from facetrail.runtime.wording import counted
+from facetrail.review.sound import Sound
+from facetrail.review.wording import describe_refit
 from facetrail.settings import Progress
 from facetrail.store import ResultFile
 from facetrail.store.file import Snapshot
 from facetrail.store.footage import open_footage
 
+_IDLE_SECONDS = 3.0
+
 
 class Workspace:
     def __init__(self, result: str | PathLike[str], video: str | PathLike[str] | None, models: Path | None) -> None:
-        self.file, self.models, self.jobs = ResultFile(Path(result).absolute(), video), models, Jobs()
+        self.file, self.models, self.jobs = (
+            ResultFile(Path(result).absolute(), video, lazy=True, update_table=False),
+            models,
+            Jobs(),
+        )
         self.file.verify()
         snapshot = self.file.read()
         self.video = snapshot.tracked.video
-        self.frames = Frames(open_footage(snapshot.tracked), self.video)
+        self.footage = open_footage(snapshot.tracked)
+        self.frames, self.sound = Frames(self.footage, self.video), Sound(self.footage, self.video)
+        self.subject = f"{self.file.path.resolve()} {self.video.fingerprint} {self.video.frames}"
+        """What a page that was opened in an earlier run must have been showing, to go on in this one."""
         if video is not None:
             self.file.remember_video()
         self.export_folder = self.file.path.parent / "exports"
         self._earlier = snapshot.head.tracking, NO_REFIT
         self._before: tuple[Snapshot, EditState] | None = None
+        self.warning = ""
+        """Why the CSV beside the result is out of date, if it is."""
+        self._idle = threading.Timer(0, self._update_table)
+        self.note_change()  # the last run may have been killed
 
     def close(self) -> None:
         self.jobs.stop()
         self.frames.close()
+        self.sound.close()
+        self._idle.cancel()
+        self._update_table()
+
+    def note_change(self) -> None:
+        """The CSV beside the result follows once the user pauses, since it takes too long for every drag."""
+        idle = threading.Timer(_IDLE_SECONDS, self._update_table)
+        earlier, self._idle = self._idle, idle
+        earlier.cancel()
+        idle.start()
+
+    def _update_table(self) -> None:
+        try:
+            self.warning = self.file.update_table()
+        except FacetrailError as error:
+            self.warning = str(error)
 
     def read(self) -> Snapshot:
         snapshot = self.file.read()
@@ -57,14 +90,21 @@ class Workspace:
                 raise InputError("there is nothing to learn from yet; correct or accept a frame first")
             state = refit_file(self.file, self.models, progress).state
             self._earlier, self._before = (snapshot.head.tracking, snapshot.refit), None
-            return f"Refitted from {counted(sum(len(one.corrections) for one in state.tracks.values()), 'correction')}."
+            self.note_change()
+            return describe_refit(snapshot.state, state)
 
         return self.jobs.start("refit", work)
 
-    def start_export(self, options: ExportOptions) -> BackgroundJob:
+    def start_export(self, format: str, folder: str, **options: Any) -> BackgroundJob:
+        """A relative `folder` lies beside the result."""
+        ExportOptions(format, **options)  # a wrong option is refused while the dialog can still be mended
+        place = self.file.path.parent / os.path.expanduser(folder)  # noqa: PTH111 - `Path`'s raises for an unknown user
+
         def work(progress: Progress) -> str:
-            given = {"person": options.person, "frames": options.frames, "video": self.video.path}
-            paths = export(self.file.path, options.format, self.export_folder, progress=progress, **given)
+            models = self.models if options.get("irises") else None
+            paths = export(
+                self.file.path, format, place, progress=progress, video=self.video.path, models=models, **options
+            )
             more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
             return f"Wrote {', '.join(map(str, paths[:3]))}{more}."
 

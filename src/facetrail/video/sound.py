@@ -1,4 +1,4 @@
-"""Carrying a video's sound, in whatever codec, into an MP4 as AAC and in step with the picture."""
+"""Carrying a video's sound, in whatever codec, into another file and in step with the picture."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +12,7 @@ from facetrail.runtime.arrays import Floats
 from facetrail.video.container import read_packets
 
 _RATE = 48_000
+_AAC = ("aac", _RATE, "stereo")
 _SLIP = 0.03  # seconds by which stamps may be off before silence is put in
 _RESTART = 0.5  # seconds; a longer step back in time begins a new recording
 
@@ -19,14 +20,19 @@ _RESTART = 0.5  # seconds; a longer step back in time begins a new recording
 class SoundCopier:
     """Times are seconds from the source's first frame."""
 
-    def __init__(self, source: InputContainer, origin: float, target: OutputContainer) -> None:
-        """`origin` is the time of the first frame on the source's own clock."""
+    def __init__(
+        self, source: InputContainer, origin: float, target: OutputContainer, encoding: tuple[str, int, str] = _AAC
+    ) -> None:
+        """`origin` is the time of the first frame on the source's own clock. `encoding` is codec, rate and layout."""
         self._source, self._origin, self._target = source, origin, target
         self._pieces = self._decode()
         self._next = next(self._pieces, None)
         self._written = 0
         if self._next is not None:
-            self._stream = target.add_stream("aac", _RATE, {"aac_coder": "fast"}, layout="stereo")
+            codec, rate, layout = encoding
+            stream = target.add_stream(codec, rate, {"aac_coder": "fast"}, layout=layout)
+            assert isinstance(stream, av.AudioStream)
+            self._stream = stream
 
     def copy(self, start: float, until: float) -> None:
         """Bring the copy, which begins at `start`, up to `until`."""

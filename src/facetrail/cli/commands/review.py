@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", type=Path, metavar="RESULT|VIDEO", help="a .facetrail file, or a video, photo or folder of frames")
     add("-o", "--output", type=Path, default=Path(), metavar="DIR", help="where a video's result is (default: here)")
-    add("--port", type=int, default=0, help="default: any free one")
+    add("--port", type=int, default=0, help="default: the last one of this result, or any free one")
     add("--no-browser", action="store_true", help="only print the address")
     add_overwrite_option(parser)
     add_video_option(parser)
@@ -25,9 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from facetrail.review import serve
+    from facetrail.review.access import listen
 
     given, video = arguments.input, arguments.video
     if given.suffix.lower() != RESULT_ENDING:
+        listen(arguments.port).close()  # a busy port is told before the tracking
         refuse_options(arguments, "video", f"to a video; it is for a {RESULT_ENDING} file")
         given, video = _result_of(given, arguments.output, arguments.models, arguments.overwrite), given
     else:

@@ -1,10 +1,14 @@
-// Binds the commands to keys and buttons.
+// Binds the commands to keys and buttons, and decides who has the keys.
+//
+// They are the editor's, except in a dialog, in a field that is being typed in, and on a control reached with Tab.
 
 import { SECTIONS } from "./commands.js";
 import { byId, element } from "./dom.js";
+import { arrival, isOnItsWay, pause } from "./player.js";
 import { cancelGesture, isDragging } from "./pointer.js";
 import { saveNudges } from "./points.js";
 import { session, update, watch } from "./session.js";
+import { commandLine } from "./turns.js";
 
 const commands = Object.assign({}, ...Object.values(SECTIONS));
 const byKey = new Map(Object.values(commands).flatMap((command) => (command.keys ?? []).map((key) => [key, command])));
@@ -18,7 +22,8 @@ const KEY_NAMES = {
   Escape: "Esc",
   Delete: "Del",
 };
-const NUDGES = [commands.up, commands.left, commands.down, commands.right];
+
+let tabbing = false;
 
 function nameOfKey({ key, code, ctrlKey, metaKey, shiftKey }) {
   const isLetter = key.toLowerCase() !== key.toUpperCase() && key.length === 1;
@@ -28,24 +33,57 @@ function nameOfKey({ key, code, ctrlKey, metaKey, shiftKey }) {
   return `${ctrlKey || metaKey ? "Ctrl+" : ""}${shifted ? "Shift+" : ""}${name}`;
 }
 
+/** An edit stops playback, waits for a frame that was asked for, and keeps its turn until its effect is on screen. */
 function run(command, event) {
-  if (!NUDGES.includes(command)) saveNudges();
-  if (!command.when || command.when()) command.run(event);
+  return commandLine.join(async () => {
+    if (!command.nudges) saveNudges();
+    if (command.edits) pause();
+    if (command.edits && isOnItsWay() && (command.mustBeSeen || !(await arrival()))) return;
+    if (command.when && !command.when()) return;
+    const done = command.run(event);
+    if (command.edits) await done;
+  });
+}
+
+/** Take the keys back, which enters what was typed. Returns false if that was no proper value. */
+function leaveControl() {
+  const control = document.activeElement;
+  const valid = control.validity?.valid ?? true;
+  control.blur();
+  return valid;
+}
+
+function controlTakes({ target, key }) {
+  if (target.matches("input")) return true;
+  return tabbing && (target.matches("select") || (target.matches("button") && ["Enter", " "].includes(key)));
 }
 
 addEventListener("keydown", (event) => {
+  if (byId("dialog").open) return;
+  tabbing ||= event.key === "Tab";
+  if (controlTakes(event)) {
+    if (event.key === "Escape" && event.target.matches("input")) event.target.value = event.target.defaultValue;
+    if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("input"))) leaveControl();
+    return;
+  }
   const command = byKey.get(nameOfKey(event));
-  if (!command || event.altKey || byId("dialog").open || event.target.matches("input, select")) return;
-  if (event.target.matches("button") && ["Enter", " "].includes(event.key)) return;
+  if (!command || event.altKey) return;
   event.preventDefault();
-  if (isDragging() && command === commands.none) cancelGesture();
-  else if ((!isDragging() || command === commands.peek) && (!event.repeat || command.repeats)) run(command, event);
+  if (event.target.matches("select")) leaveControl();
+  if (command === commands.peek) command.run();
+  else if (isDragging()) command === commands.none && cancelGesture();
+  else if (!event.repeat || (command.repeats && !commandLine.length)) run(command, event);
 });
 
 for (const ending of ["keyup", "blur"]) addEventListener(ending, () => session.peeking && update({ peeking: false }));
 
-// After a click or a choice, the keys belong to the editor again.
-addEventListener("change", ({ target }) => target.closest("dialog") || target.blur());
+function pressed({ target }) {
+  tabbing = false;
+  if (!target.closest("dialog, input, select, [data-command]")) leaveControl();
+}
+
+addEventListener("pointerdown", pressed, { capture: true });
+addEventListener("change", ({ target }) => tabbing || target.closest("dialog") || target.blur());
 
 for (const button of buttons) {
   const command = commands[button.dataset.command];
@@ -53,13 +91,17 @@ for (const button of buttons) {
   button.title = key ? `${command.text} (${key})` : command.text;
   if (key && !button.ariaLabel && !key.startsWith("Ctrl")) button.append(element("kbd", {}, key));
   button.addEventListener("mousedown", (event) => event.preventDefault());
-  button.addEventListener("click", (event) => run(command, event));
+  button.addEventListener("click", (event) => {
+    const doubled = event.detail > 1 && command.edits && !command.retraces;
+    if ((tabbing || leaveControl()) && !doubled) run(command, event);
+  });
 }
 
+// Not `disabled`: a click must still take its turn, by when the command may have become possible.
 watch(Object.keys(session), () => {
   for (const button of buttons) {
     const { when, on } = commands[button.dataset.command];
-    button.disabled = Boolean(when && !when());
+    button.ariaDisabled = Boolean(when && !when());
     if (on) button.ariaPressed = Boolean(on());
   }
 });

@@ -13,11 +13,13 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+let toastTimer = null;
+
+/** Say something under the picture, for a while. */
 export function toast(text, className = "") {
-  if (byId("toasts").lastChild?.textContent === text) return;
-  const node = element("div", { className }, text);
-  byId("toasts").append(node);
-  setTimeout(() => node.remove(), className ? 8000 : 3500);
+  Object.assign(byId("toast"), { textContent: text, title: text, className });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (byId("toast").textContent = ""), className ? 10000 : 5000);
 }
 
 /** A cleared 2D context that draws in CSS pixels at the screen's own resolution. */

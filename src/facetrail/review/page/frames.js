@@ -1,6 +1,6 @@
 // The pictures and faces of frames, fetched once and a little ahead of need.
 
-import { get, getPicture } from "./api.js";
+import { get, request } from "./api.js";
 import { video } from "./session.js";
 
 const FRAMES_A_CHUNK = 25;
@@ -21,15 +21,21 @@ function remember(cache, limit, key, make) {
   return promise;
 }
 
+async function getPicture(frame) {
+  const response = await request(`frames/${frame}`);
+  const fault = decodeURIComponent(response.headers.get("X-Fault") ?? "");
+  return { picture: await createImageBitmap(await response.blob()), fault };
+}
+
 /** What `session.shown` holds, for any frame. */
 export async function loadFrame(frame) {
   const start = frame - ((frame - video.first) % FRAMES_A_CHUNK);
   const [picture, chunk] = await Promise.all([
-    remember(pictures, KEPT_PICTURES, frame, () => getPicture(`frames/${frame}`)),
+    remember(pictures, KEPT_PICTURES, frame, () => getPicture(frame)),
     remember(chunks, KEPT_CHUNKS, start, () => get(`faces/${start}/${start + FRAMES_A_CHUNK}`)),
   ]);
   const faces = chunk.faces.filter((face) => face.frame === frame);
-  return { frame, picture, aspect: chunk.aspects[frame - start], faces };
+  return { frame, ...picture, aspect: chunk.aspects[frame - start], faces };
 }
 
 export function forgetFaces() {

@@ -1,6 +1,7 @@
 // What dragging on the picture does. A gesture has `move`, and may have `click`, `finish` and `cancel`.
 
-import { addFace, assisted, dropDraft, saveFace, saveNudges, select, showDraft, withMoved } from "./points.js";
+import { addFace } from "./adding.js";
+import { assisted, begin, dropDraft, saveFace, saveNudges, select, showDraft, withMoved } from "./points.js";
 import { ALL_POINTS, boxOf, choosePerson, editableFace, session, update } from "./session.js";
 import { pan, toPicture } from "./viewport.js";
 
@@ -9,7 +10,8 @@ const SMALLEST_BOX = 8; // pixels of the picture
 /** Move some points; `placing(at)` gives the function that places each. The model's answers trail the pointer. */
 function reshaping(points, placing) {
   saveNudges();
-  const start = editableFace();
+  const begun = begin();
+  const start = begun.seen;
   let [draft, moved, helped, asking, over] = [null, null, start, false, false];
   const show = () => {
     const mixed = moved.points.map((point, number) => (moved.pinned.includes(number) ? point : helped.points[number]));
@@ -31,7 +33,7 @@ function reshaping(points, placing) {
     },
     finish() {
       over = true;
-      saveFace(draft, assisted(start, moved));
+      saveFace(draft, begun, assisted(start, moved));
     },
     cancel() {
       over = true;

@@ -1,8 +1,8 @@
-// The facts of the chosen face, a diagram in which a click selects a group of points, and the hint on the picture.
+// The facts of the chosen face, and a diagram in which a click selects a group of points.
 
 import { byId, element } from "./dom.js";
-import { select } from "./points.js";
-import { chosenFace, chosenPerson, nameOf, session, video, watch } from "./session.js";
+import { coveredPoints, select } from "./points.js";
+import { chosenFace, session, video, watch } from "./session.js";
 
 const SOURCES = {
   1: "generic model",
@@ -37,42 +37,34 @@ for (const [name, points] of Object.entries(video.groups)) {
   byId("diagram").append(group);
 }
 
+const figure = (value) => value?.toFixed(Math.abs(value) < 10 ? 2 : 0) ?? "–";
+const fact = (term, value, title = "") => [element("dt", { title }, term), element("dd", { title }, value)];
+
 function facts(face) {
-  const degrees = (axis) => (face?.pose ? `${Math.round((face.pose[axis] * 180) / Math.PI)}°` : "–");
-  return {
-    Confidence: face?.confidence?.toFixed(2) ?? "–",
-    Yaw: degrees(4),
-    Pitch: degrees(3),
-    Roll: degrees(5),
-    Pinned: face?.points ? face.pinned.length : "–",
-    Hidden: face?.points ? face.hidden.length : "–",
-  };
+  return [
+    fact("Confidence", figure(face?.confidence)),
+    fact("Pinned", face?.points ? face.pinned.length : "–"),
+    fact("Hidden", face?.points ? face.hidden.length + coveredPoints(face).length : "–"),
+  ];
 }
 
-function hint(face) {
-  if (session.boxing) return "Drag a box around the face, from the brows to the chin. Esc cancels.";
-  if (session.playing || !chosenPerson() || face?.points) return "";
-  const name = nameOf(session.personId);
-  if (face) return `Only the head of ${name} was followed here. Press B and draw a box to add the points.`;
-  const absent = chosenPerson().absent.some(
-    ([start, stop]) => start <= session.shown.frame && session.shown.frame < stop,
-  );
-  return absent
-    ? `${name} is marked absent here.`
-    : `${name} has no face in this frame. If it was missed, press B and draw a box.`;
+/** A line for each measure. Its series are named there if their names are short, and else under the pointer. */
+function measures(face) {
+  return video.measures.map(([name, title]) => {
+    const series = face?.measures?.find(([own]) => own === name)?.[1] ?? [];
+    const names = series.map(([own]) => own).join(", ");
+    const term = series.length > 1 && names.length < 20 ? names[0].toUpperCase() + names.slice(1) : title.split(",")[0];
+    return fact(term, series.map(([, value]) => figure(value)).join(" · ") || "–", `${title}: ${names}`);
+  });
 }
 
-watch(["shown", "drafts", "personId", "selection", "boxing", "playing", "overview"], () => {
+watch(["shown", "drafts", "personId", "selection"], () => {
   const face = chosenFace();
   dots.forEach((dot, point) => {
     dot.classList.toggle("selected", session.selection.has(point));
     for (const mark of ["pinned", "hidden"]) dot.classList.toggle(mark, Boolean(face?.[mark].includes(point)));
   });
-  const rows = Object.entries(facts(face)).flatMap(([term, value]) => [
-    element("dt", {}, term),
-    element("dd", {}, value),
-  ]);
-  byId("face-facts").replaceChildren(...rows);
+  byId("face-facts").replaceChildren(...facts(face).flat());
+  byId("measures").replaceChildren(...measures(face).flat());
   byId("face-source").textContent = face ? (SOURCES[face.step] ?? "") : "none";
-  Object.assign(byId("hint"), { textContent: hint(face), hidden: !hint(face) });
 });

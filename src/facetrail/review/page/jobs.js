@@ -1,62 +1,37 @@
 // Refit and export, which run on the server in the background, and the watch on changes made elsewhere.
 
 import { get, post } from "./api.js";
-import { ask, choice, field } from "./dialog.js";
+import { ask } from "./dialog.js";
 import { byId, counted, element, toast } from "./dom.js";
 import { goTo } from "./player.js";
-import { afterSaving, catchUp, reportTrouble } from "./saving.js";
-import { nameOf, session, update, video, watch } from "./session.js";
+import { afterSaving, catchUp } from "./saving.js";
+import { keep, session, update, watch } from "./session.js";
 
 const [BUSY_POLL, IDLE_POLL] = [200, 1500];
 let timer = null;
-let awaited = null;
+/** The job that this tab started, until its end has been told. */
+let awaited = keep("job", () => awaited) ?? null;
 let changesFor = null;
 
 export const chosenChange = () => session.changes?.find(({ id }) => id === session.personId);
 export const goToLargestChange = () => goTo(chosenChange().largestAt);
 
-async function start(kind, options) {
-  const job = await afterSaving(() => post(kind, options));
-  awaited = job.number;
-  update({ job });
+export async function startJob(kind, body = {}) {
+  awaited = { ...(await afterSaving(() => post(kind, body))), body };
+  update({ job: awaited });
   schedule();
 }
 
-export const refit = () => start("refit");
-
-export async function exportResult() {
-  const people = session.overview.people.map(({ id }) => [id, nameOf(id)]);
-  const content = [
-    field(
-      "Format",
-      choice(
-        "format",
-        video.formats.map((format) => [format, format]),
-      ),
-    ),
-    field("People", choice("person", [["", "Everyone"], ...people])),
-    field(
-      "Write the frames too, for formats that refer to images",
-      element("input", { type: "checkbox", name: "frames" }),
-    ),
-  ];
-  const note = session.overview.refitDue ? " The latest edits have not been through a refit yet." : "";
-  const answer = await ask({
-    title: "Export",
-    text: `Files go to ${video.exportFolder}.${note}`,
-    content,
-    confirm: "Export",
-  });
-  if (!answer) return;
-  await start("export", {
-    format: answer.format,
-    person: answer.person ? Number(answer.person) : null,
-    frames: "frames" in answer,
-  });
+async function offerToReplace(message, body) {
+  const text = `${message} Replace it, or cancel and export to another folder.`;
+  if (await ask({ title: "A file is in the way", text, confirm: "Replace", weighty: true })) {
+    await startJob("export", { ...body, options: { ...body.options, overwrite: true } });
+  }
 }
 
-function announce({ kind, message, failed }) {
-  if (failed) toast(message, "error");
+function announce({ kind, message, failed, in_the_way }, body) {
+  if (in_the_way && !body.options.overwrite) offerToReplace(message, body);
+  else if (failed) ask({ title: `The ${kind} failed`, text: message, cancel: null });
   else if (kind === "export") ask({ title: "Exported", text: message, cancel: null });
   else {
     toast(message);
@@ -65,24 +40,26 @@ function announce({ kind, message, failed }) {
 }
 
 async function poll() {
+  const asked = awaited;
   try {
-    const { stamp, job } = await get("status");
-    reportTrouble("");
+    const { stamp, job, ended, warning } = await get(`status?job=${asked?.id ?? ""}`);
     if (stamp !== session.overview.stamp) await catchUp();
-    update({ job });
-    if (job && !job.running && job.number === awaited) {
+    update({ trouble: "" });
+    Object.assign(byId("warning"), { hidden: !warning, title: warning });
+    if (asked === awaited) update({ job }); // or else the answer is older than the job
+    if (asked && asked === awaited && (ended || job?.id !== asked.id)) {
       awaited = null;
-      announce(job);
+      announce(ended ?? { kind: asked.kind, failed: true, message: "The server was stopped first. Please repeat it." }, asked.body);
     }
   } catch (error) {
-    reportTrouble(error.status ? error.message : "The server has stopped");
+    update({ trouble: error.status ? error.message : "The server has stopped" });
   }
   schedule();
 }
 
 function schedule() {
   clearTimeout(timer);
-  timer = setTimeout(poll, session.job?.running || awaited ? BUSY_POLL : IDLE_POLL);
+  timer = setTimeout(poll, !session.trouble && (session.job?.running || awaited) ? BUSY_POLL : IDLE_POLL);
 }
 
 watch(["job"], () => {
@@ -115,4 +92,5 @@ watch(["changes", "personId"], () => {
   byId("changes-text").replaceChildren("Points moved ", ...moved, ` in frame ${change.largestAt + 1}.`, ...added);
 });
 
-schedule();
+byId("warning").onclick = ({ target }) => ask({ title: target.textContent, text: target.title, cancel: null });
+timer = setTimeout(poll);

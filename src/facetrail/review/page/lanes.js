@@ -5,50 +5,67 @@ import { colourOf, nameOf, session, video } from "./session.js";
 
 export const LANE_HEIGHT = 34;
 const [TOP, BAR] = [9, 21];
-const HEAD_ONLY = -1;
-const DOUBTFUL = 0.8 ** 4; // the letters hold the fourth power of confidence
 
-/** For each pixel column that has frames, the value that `pick` prefers. Runs hold one letter a frame. */
-function columns(runs, span, valueOf, pick) {
-  const values = new Map();
+/** For each pixel column that has frames, the share that `pick` prefers. Runs hold a letter a frame: a to z for 0 to 1. */
+export function columns(runs, span, pick) {
+  const shares = new Map();
   for (const [start, letters] of runs) {
     const stop = Math.min(start + letters.length, Math.ceil(span.stop));
     for (let frame = Math.max(start, Math.floor(span.start)); frame < stop; frame += 1) {
-      const [x, value] = [Math.floor(span.x(frame)), valueOf(letters[frame - start])];
-      values.set(x, pick(value, values.get(x) ?? value));
+      if (letters[frame - start] === "-") continue;
+      const [x, share] = [Math.floor(span.x(frame)), (letters.charCodeAt(frame - start) - 97) / 25];
+      shares.set(x, pick(share, shares.get(x) ?? share));
     }
   }
-  return values;
+  return shares;
 }
 
-/** The letters a to z stand for 0 to 1. */
-const shareOf = (letter) => (letter === "-" ? HEAD_ONLY : (letter.charCodeAt(0) - 97) / 25);
-
-function drawConfidence(context, person, span) {
-  const [width, colours] = [Math.ceil(span.frameWidth), ["head", "unsure", "sure"].map(theme)];
-  for (const [x, confidence] of columns(person.runs, span, shareOf, Math.min)) {
-    const height = confidence === HEAD_ONLY ? 5 : Math.round(4 + (BAR - 4) * confidence);
-    context.fillStyle = colours[(confidence !== HEAD_ONLY) + (confidence >= DOUBTFUL)];
+function drawConfidence(context, { runs }, span) {
+  const width = Math.ceil(span.frameWidth);
+  for (const [x, confidence] of columns(runs, span, Math.min)) {
+    const height = Math.round(4 + (BAR - 4) * confidence);
     context.fillRect(x, TOP + BAR - height, width > 8 ? width - 2 : width, height);
   }
 }
 
-function drawChange(context, { runs }, span) {
-  const width = Math.ceil(span.frameWidth);
-  context.fillStyle = theme("moved");
-  for (const [x, moved] of columns(runs, span, shareOf, Math.max)) {
-    if (moved > 0) context.fillRect(x, TOP + (BAR - 2) * (1 - moved), width, 2);
+function drawChange(context, person, span) {
+  const runs = session.changes?.find(({ id }) => id === person.id)?.runs ?? [];
+  for (const [x, moved] of columns(runs, span, Math.max)) {
+    if (moved > 0) context.fillRect(x, TOP + (BAR - 2) * (1 - moved), Math.ceil(span.frameWidth), 2);
   }
 }
 
-function drawMarks(context, frames, span, colour, outline) {
+/** Draws a band over each [start, stop] that `spansOf` gives for a person, wide enough to see at any zoom. */
+const bands = (spansOf, height) => (context, person, span) => {
+  for (const [start, stop] of spansOf(person)) {
+    context.fillRect(span.x(start), TOP + BAR - height, Math.max((stop - start) * span.frameWidth, 1.5), height);
+  }
+};
+
+/** Draws a shape at each frame that `framesOf` gives for a person. `outline` is a path's text after its first x. */
+const signs = (framesOf, outline) => (context, person, span) => {
   const path = new Path2D();
-  for (const frame of frames) {
+  for (const frame of framesOf(person)) {
     if (frame + 1 > span.start && frame < span.stop) path.addPath(new Path2D(`M${span.x(frame + 0.5)} ${outline}z`));
   }
   Object.assign(context, { strokeStyle: theme("panel"), lineWidth: 2 }).stroke(path);
-  Object.assign(context, { fillStyle: theme(colour) }).fill(path);
-}
+  context.fill(path);
+};
+
+const cuts = () => video.cuts.map((cut) => [cut, cut]);
+const queued = ({ id }) => (id === session.personId ? session.queue.map(({ frame }) => frame) : []);
+
+/** What a lane shows, bottom layer first. Each name is also a colour of the theme, and a sign in the help's legend. */
+export const LANE_MARKS = {
+  absent: { text: "Marked absent", draw: bands((person) => person.absent, BAR) },
+  sure: { text: "Tracked; the taller, the surer", draw: drawConfidence },
+  head: { text: "Only the head was followed", draw: bands((person) => person.headOnly, 5) },
+  unsure: { text: "Doubtful; the report lists these", draw: bands((person) => person.doubtful, BAR) },
+  moved: { text: "How far the refit moved it", draw: drawChange },
+  cut: { text: "A cut to another shot", draw: bands(cuts, BAR) },
+  queued: { text: "In the queue", draw: signs(queued, "8l-3.5-6h7") },
+  corrected: { text: "Corrected", draw: signs((person) => person.corrected, "1l4.5 5-4.5 5-4.5-5") },
+};
 
 export function drawLane(context, person, span) {
   const chosen = person.id === session.personId;
@@ -61,16 +78,7 @@ export function drawLane(context, person, span) {
 
   context.clip(new Path2D(`M${span.left} 0H${span.right}v${LANE_HEIGHT}H${span.left}z`));
   Object.assign(context, { fillStyle: theme("stage") }).fillRect(span.left, TOP, span.right, BAR);
-  context.fillStyle = "#ff7b7230";
-  for (const [start, stop] of person.absent)
-    context.fillRect(span.x(start), TOP, (stop - start) * span.frameWidth, BAR);
-  drawConfidence(context, person, span);
-  const change = session.changes?.find(({ id }) => id === person.id);
-  if (change) drawChange(context, change, span);
-  context.fillStyle = "#ffffff50";
-  for (const cut of video.cuts) context.fillRect(Math.round(span.x(cut)), TOP, 1, BAR);
-  const corrected = new Set(person.corrected);
-  const queued = chosen ? session.queue.map(({ frame }) => frame).filter((frame) => !corrected.has(frame)) : [];
-  drawMarks(context, queued, span, "queued", "8l-3.5-6h7");
-  drawMarks(context, corrected, span, "corrected", "1l4.5 5-4.5 5-4.5-5");
+  for (const [name, { draw }] of Object.entries(LANE_MARKS)) {
+    draw(Object.assign(context, { fillStyle: theme(name) }), person, span);
+  }
 }

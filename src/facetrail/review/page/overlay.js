@@ -1,6 +1,7 @@
 // Draws the frame and its faces.
 
 import { byId, freshContext, oncePerPaint, theme } from "./dom.js";
+import { coveredPoints } from "./points.js";
 import { boxOf, colourOf, nameOf, session, shownFaces, video, watch } from "./session.js";
 import { toScreen } from "./viewport.js";
 
@@ -19,16 +20,23 @@ export function handlesOf(face) {
   return { box: [left, top, right - left, bottom - top], text, tag, corner: [right + 8, bottom + 8] };
 }
 
-function strokeOutlines(context, points, colour, width) {
-  context.beginPath();
+/** Lines that end at one of the `unseen` points are dotted. */
+export function strokeOutlines(context, points, colour, width, unseen = []) {
+  const [solid, dotted] = [new Path2D(), new Path2D()];
   for (const outline of video.outlines) {
-    context.moveTo(...points[outline[0]]);
-    for (const point of outline) context.lineTo(...points[point]);
+    outline.slice(1).forEach((end, before) => {
+      const path = unseen.includes(end) || unseen.includes(outline[before]) ? dotted : solid;
+      path.moveTo(...points[outline[before]]);
+      path.lineTo(...points[end]);
+    });
   }
-  Object.assign(context, { strokeStyle: colour, lineWidth: width, lineJoin: "round" }).stroke();
+  Object.assign(context, { strokeStyle: colour, lineWidth: width }).stroke(solid);
+  context.setLineDash([2, 3]);
+  context.stroke(dotted);
+  context.setLineDash([]);
 }
 
-function dot(context, [x, y], radius, fillStyle, strokeStyle = SHADOW, lineWidth = 1) {
+export function dot(context, [x, y], radius, fillStyle, strokeStyle = SHADOW, lineWidth = 1) {
   context.beginPath();
   context.arc(x, y, radius, 0, 2 * Math.PI);
   Object.assign(context, { fillStyle, strokeStyle, lineWidth }).fill();
@@ -40,19 +48,21 @@ function square(context, [x, y], half) {
   Object.assign(context, { strokeStyle: SHADOW, lineWidth: 1.5 }).strokeRect(x - half, y - half, 2 * half, 2 * half);
 }
 
-function cross(context, [x, y], size) {
+function cross(context, [x, y], size, colour) {
   const path = new Path2D(`M${x - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}`);
   Object.assign(context, { strokeStyle: SHADOW, lineWidth: 3.5 }).stroke(path);
-  Object.assign(context, { strokeStyle: theme("danger"), lineWidth: 1.6 }).stroke(path);
+  Object.assign(context, { strokeStyle: colour, lineWidth: 1.6 }).stroke(path);
 }
 
 function drawPoints(context, face, points, radius) {
+  const covered = coveredPoints(face);
   context.save();
   context.font = `${Math.round(3.3 * radius + 1)}px system-ui, sans-serif`;
   points.forEach((point, number) => {
     const [selected, hovered] = [session.selection.has(number), session.hovered === number];
     if (selected || hovered) dot(context, point, radius + 4, "#0000", selected ? "#fff" : "#fff9", 1.5);
-    if (face.hidden.includes(number)) cross(context, point, radius);
+    if (face.hidden.includes(number)) cross(context, point, radius, theme("danger"));
+    else if (covered.includes(number)) cross(context, point, radius, theme("covered"));
     else if (face.pinned.includes(number)) square(context, point, radius + 0.5);
     else if (face.pointConfidence?.[number] < DOUBTFUL) dot(context, point, radius, SHADOW, theme("unsure"), 1.5);
     else dot(context, point, radius, colourOf(face.person));
@@ -82,8 +92,9 @@ function drawFace(context, face) {
   if (face.points) {
     const points = face.points.map(toScreen);
     if (session.comparing && face.before) drawBefore(context, face.before.map(toScreen), points);
-    strokeOutlines(context, points, "#0005", 2.6);
-    strokeOutlines(context, points, colour, 1.1);
+    const unseen = [...face.hidden, ...coveredPoints(face)];
+    strokeOutlines(context, points, "#0005", 2.6, unseen);
+    strokeOutlines(context, points, colour, 1.1, unseen);
     if (chosen) drawPoints(context, face, points, Math.min(3.4, 1 + box[2] / 130));
     if (chosen && !session.playing) dot(context, corner, 5, SHADOW, colour, 1.5);
   } else {

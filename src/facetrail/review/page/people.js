@@ -1,12 +1,17 @@
 // The list of people, and the edits of a whole person or a range of frames.
 
+import { REFUSED } from "./api.js";
 import { ask, choice, field } from "./dialog.js";
 import { byId, counted, element, toast } from "./dom.js";
-import { goTo } from "./player.js";
+import { goTo, here } from "./player.js";
 import { save } from "./saving.js";
-import { choosePerson, chosenFace, chosenPerson, colourOf, nameOf, session, update, video, watch } from "./session.js";
+import { choosePerson, chosenFace, chosenPerson, colourOf, nameOf, session, update, watch } from "./session.js";
 
-const editPerson = (kind, details) => save("edits", { edit: { kind, person: session.personId, ...details } });
+/** Begin an edit of the chosen person. It stays theirs, whatever happens while a dialog is open. */
+function beginEdit(kind) {
+  const { personId: person, basis } = session;
+  return (details) => save("edits", { edit: { kind, person, ...details } }, basis);
+}
 
 /** Choose a person, and go to where they are if they are not in this frame. */
 export function visit(id) {
@@ -20,36 +25,48 @@ export function visitNeighbour(direction) {
 }
 
 export async function rename() {
-  const input = element("input", { name: "name", value: chosenPerson().name, maxLength: video.longestName });
-  input.onfocus = () => input.select();
-  const content = [field("Name", input)];
-  const answer = await ask({ title: `Name ${nameOf(session.personId)}`, content, confirm: "Save" });
-  if (answer) await editPerson("rename", { name: answer.name.replace(/\s+/g, " ").trim() });
+  const [edit, title] = [beginEdit("rename"), `Name ${nameOf(session.personId)}`];
+  const input = element("input", { name: "name", value: chosenPerson().name, onfocus: () => input.select() });
+  async function askName(text) {
+    const answer = await ask({ title, text, content: [field("Name", input)], confirm: "Save" });
+    if (!answer) return;
+    await edit({ name: answer.name.replace(/\s+/g, " ").trim() }).catch((error) => {
+      if (error.status !== REFUSED) throw error;
+      return askName(error.message);
+    });
+  }
+  await askName();
 }
 
 export async function merge() {
+  const edit = beginEdit("merge");
   const others = session.overview.people.filter(({ id }) => id !== session.personId);
   const options = others.map(({ id, first, last }) => [id, `${nameOf(id)}, frames ${first + 1} to ${last + 1}`]);
   const content = [field("is the same person as", choice("into", options))];
   const answer = await ask({ title: `Merge ${nameOf(session.personId)}`, content, confirm: "Merge" });
-  if (answer && (await editPerson("merge", { into: Number(answer.into) }))) choosePerson(Number(answer.into));
+  if (answer && (await edit({ into: Number(answer.into) }))) choosePerson(Number(answer.into));
 }
 
 export async function split() {
-  const [{ frame }, { nextId }] = [session.shown, session.overview];
-  if (!(await editPerson("split", { frame }))) return;
-  choosePerson(nextId);
-  toast(`From frame ${frame + 1} on, this is now ${nameOf(nextId)}.`);
+  const { frame } = session.shown;
+  const answer = await beginEdit("split")({ frame });
+  if (!answer) return;
+  choosePerson(answer.person);
+  toast(`From frame ${frame + 1} on, this is now ${nameOf(answer.person)}.`);
 }
 
 export async function remove() {
-  const text = `Their ${counted(chosenPerson().faces, "face")} will be left out of the result. Undo brings them back.`;
-  if (await ask({ title: `Delete ${nameOf(session.personId)}?`, text, confirm: "Delete" })) await editPerson("delete");
+  const edit = beginEdit("delete");
+  const text =
+    `Their ${counted(chosenPerson().faces, "face")} will be left out of every export. So that Undo can bring them ` +
+    "back, the result file still holds their points, name and portrait. To share the result without them, export it " +
+    "in the format facetrail, or run facetrail export --format facetrail.";
+  if (await ask({ title: `Delete ${nameOf(session.personId)}?`, text, confirm: "Delete" })) await edit();
 }
 
 /** Put one end of the range at this frame. */
 export function markRange(end) {
-  const { frame } = session.shown;
+  const frame = here();
   const [first, last] = session.range ?? [frame, frame];
   update({ range: end === "first" ? [frame, Math.max(last, frame)] : [Math.min(first, frame), frame] });
 }
@@ -57,7 +74,7 @@ export function markRange(end) {
 export async function markAbsent() {
   const [first, last] = session.range ?? [session.shown.frame, session.shown.frame];
   const name = nameOf(session.personId);
-  if (!(await editPerson("absent", { start: first, stop: last + 1 }))) return;
+  if (!(await beginEdit("absent")({ start: first, stop: last + 1 }))) return;
   update({ range: null });
   toast(`${name} is marked absent in ${first === last ? `frame ${first + 1}` : `frames ${first + 1} to ${last + 1}`}.`);
 }
@@ -65,7 +82,7 @@ export async function markAbsent() {
 const portraits = new Map(); // kept, so that they do not blink at every edit
 
 function row({ id, faces, corrected, best }) {
-  const src = `api/portraits/${id}?${session.overview.tracking}-${best}`;
+  const src = `api/portraits/${id}?${session.basis.tracking}-${best}`;
   if (!portraits.has(src)) portraits.set(src, element("img", { src, alt: "", loading: "lazy", draggable: false }));
   const facts = `${counted(faces, "frame")}${corrected.length ? ` · ${corrected.length} corrected` : ""}`;
   const text = element("div", {}, element("b", {}, nameOf(id)), element("small", {}, facts));

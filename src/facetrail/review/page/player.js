@@ -3,7 +3,9 @@
 import { byId, clamp, clock, toast } from "./dom.js";
 import { loadFrame, lookAhead, stopLookingAhead } from "./frames.js";
 import { session, timeOf, update, video, watch } from "./session.js";
+import { followSound } from "./sound.js";
 
+const number = Object.assign(byId("frame-number"), { min: video.first + 1, max: video.last + 1 });
 let wanted = video.first;
 let loading = null;
 
@@ -18,23 +20,39 @@ function show(frame) {
 async function catchUp() {
   const from = session.shown.frame;
   try {
-    do update({ shown: await loadFrame(wanted) });
-    while (session.shown.frame !== wanted);
+    for (let shown = null; shown?.frame !== wanted; ) {
+      const { playing } = session;
+      shown = await loadFrame(wanted);
+      if (playing === session.playing || shown.frame === wanted) update({ shown }); // a pause leaves no frame to come
+    }
     lookAhead(wanted, wanted < from && wanted >= from - 10 ? -1 : 1);
+    return true;
   } catch (error) {
     wanted = session.shown.frame;
     update({ playing: false });
     toast(error.message, "error");
+    return false;
   }
 }
 
+/** Stop playback at the frame that is on screen. */
+export function pause() {
+  if (!session.playing) return;
+  wanted = session.shown.frame;
+  update({ playing: false });
+}
+
 export function goTo(frame) {
-  if (session.playing) update({ playing: false });
+  pause();
   return show(frame);
 }
 
+/** The frame that the user means by "here": the one on screen, or the one that they have just asked for. */
+export const here = () => (session.playing ? session.shown.frame : wanted);
 export const isOnItsWay = () => wanted !== session.shown.frame;
-export const step = (count) => goTo(wanted + count);
+/** Resolves to whether the frame that is on its way has come. */
+export const arrival = () => loading;
+export const step = (count) => goTo(here() + count);
 
 /** Load the frame on screen again, after its faces have changed. */
 export async function refresh() {
@@ -43,31 +61,41 @@ export async function refresh() {
 }
 
 export async function togglePlay() {
-  update({ playing: session.playing ? false : Symbol("this run") });
-  const run = session.playing;
-  if (run && wanted === video.last) await show(video.first);
+  if (session.playing) return pause();
+  const run = Symbol("this run");
+  update({ playing: run });
+  if (wanted === video.last) await show(video.first);
   let [time, then] = [timeOf(wanted), performance.now()];
-  while (run && session.playing === run) {
-    await new Promise(requestAnimationFrame);
-    const now = performance.now();
-    time += (Math.min(now - then, 100) / 1000) * byId("speed").value; // a slow frame delays the rest, and skips few
+  while (session.playing === run) {
+    const [now, speed] = [performance.now(), Number(byId("speed").value)];
+    // Without sound to keep up with, a slow frame delays the rest, and skips few.
+    time = followSound(time, speed) ?? time + (Math.min(now - then, 100) / 1000) * speed;
     then = now;
     let due = wanted;
     while (due < video.last && timeOf(due + 1) <= time) due += 1;
-    if (due !== wanted && session.playing === run) await show(due);
-    if (wanted === video.last) update({ playing: false });
+    if (due !== wanted) await show(due);
+    if (session.shown.frame === video.last) pause();
+    await new Promise(requestAnimationFrame);
   }
 }
 
-const number = Object.assign(byId("frame-number"), { min: video.first + 1, max: video.last + 1 });
+function showNumber(frame) {
+  number.value = number.defaultValue = frame + 1;
+}
+
+number.addEventListener("focus", () => {
+  pause();
+  number.select();
+});
 number.addEventListener("change", () => {
+  if (!number.validity.valid) toast(`The frames are numbered from ${number.min} to ${number.max}.`, "error");
   goTo(number.value ? number.value - 1 : wanted);
-  number.blur();
+  showNumber(wanted);
 });
 
 watch(["shown"], () => {
   const { frame } = session.shown;
-  if (document.activeElement !== number) number.value = frame + 1;
+  if (number.value === number.defaultValue) showNumber(frame); // or else the user is typing
   const name = video.fileNames[frame - video.first];
   byId("frame-time").textContent = `of ${video.last + 1} · ${clock(timeOf(frame))}${name ? ` · ${name}` : ""}`;
 });

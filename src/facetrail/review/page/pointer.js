@@ -2,10 +2,11 @@
 
 import { byId } from "./dom.js";
 import { gestureFor } from "./gestures.js";
-import { groupOf, select } from "./points.js";
-import { session, update, watch } from "./session.js";
-import { distance, targetAt } from "./targets.js";
-import { zoom } from "./viewport.js";
+import { isOnItsWay, pause } from "./player.js";
+import { select } from "./points.js";
+import { groupOf, session, update, watch } from "./session.js";
+import { targetAt } from "./targets.js";
+import { distance, zoom } from "./viewport.js";
 
 const canvas = byId("picture");
 const CURSORS = {
@@ -33,10 +34,9 @@ function placeOf(event) {
 }
 
 canvas.addEventListener("pointerdown", (event) => {
-  if (press) return;
+  pause();
+  if (press || isOnItsWay()) return; // the frame that was aimed at is about to go
   const from = placeOf(event);
-  document.activeElement.blur();
-  update({ playing: false });
   canvas.setPointerCapture(event.pointerId);
   press = { from, dragged: false, gesture: gestureFor(targetAt(from), from, event) };
 });

@@ -1,80 +1,99 @@
 // The frames to look at next, for the chosen person.
 
 import { get } from "./api.js";
-import { byId, element, toast } from "./dom.js";
-import { goTo, isOnItsWay } from "./player.js";
+import { byId, counted, element, toast } from "./dom.js";
+import { goTo, here } from "./player.js";
 import { accept } from "./points.js";
-import { chosenPerson, editableFace, session, update, video, watch } from "./session.js";
+import { chosenPerson, editableFace, isAbsent, keep, session, update, video, watch } from "./session.js";
 
 const [mode, every] = [byId("queue-mode"), byId("queue-every")];
 const LISTED = 40; // rows on either side of the current one
 
-let place = -1;
-let builtFor = null;
+/** By person, their queue: `looks`, the `edition` that it was drawn up for, and the `place` that work has reached. */
+const queues = keep("queues", () => queues) ?? {};
+[mode.value, every.value] = keep("queueMode", () => [mode.value, every.value]) ?? [mode.value, every.value];
 
-function everyNth({ runs }, stride) {
-  const frames = runs.flatMap(([start, levels]) => Array.from(levels, (_, offset) => start + offset));
-  return frames.filter((frame) => (frame - video.first) % stride === 0).map((frame) => ({ frame, reason: "" }));
+const stride = () => (mode.value === "every" ? Math.max(1, Math.round(every.value)) : 0);
+
+/** Whether the user has decided on a frame. */
+function doneTest(person) {
+  const corrected = new Set(person?.corrected);
+  return ({ frame }) => corrected.has(frame) || isAbsent(person, frame);
 }
 
-/** The queue stays as it is while frames are corrected, and is drawn up anew when the faces change. */
-async function rebuild() {
+function everyNth({ runs, absent }) {
+  const spans = [...runs.map(([start, levels]) => [start, start + levels.length]), ...absent];
+  const frames = new Set(spans.flatMap(([start, stop]) => Array.from({ length: stop - start }, (_, at) => start + at)));
+  const due = [...frames].filter((frame) => (frame - video.first) % stride() === 0).sort((a, b) => a - b);
+  return due.map((frame) => ({ frame, reason: "" }));
+}
+
+/** A queue stays as it is while its frames are worked on. A refit, a split or a merge draws up a new one. */
+async function choose() {
   const person = chosenPerson();
-  const stride = mode.value === "every" ? Math.max(1, Math.round(every.value)) : 0;
-  const key = (builtFor = JSON.stringify([person?.id, person?.faces, session.overview.refits, stride]));
-  if (key === session.queue.key) return;
-  const queue = !person ? [] : stride ? everyNth(person, stride) : await get(`queue/${person.id}`);
-  if (key !== builtFor) return;
-  place = stride ? queue.findLastIndex(({ frame }) => frame <= session.shown.frame) : -1;
-  update({ queue: Object.assign(queue, { key }) });
+  every.hidden = !stride();
+  if (!person || stride()) return update({ queue: person ? everyNth(person) : [] });
+  const edition = `${session.overview.refits}.${person.regrouped}`;
+  if (queues[person.id]?.edition !== edition) {
+    update({ queue: [] });
+    const queue = (queues[person.id] = { edition, looks: [], place: -1 });
+    queue.looks = await get(`queue/${person.id}`).catch((error) => {
+      queue.edition = null;
+      throw error;
+    });
+  }
+  if (person.id === session.personId && !stride()) update({ queue: queues[person.id].looks });
 }
 
-/** Go to the next frame of the queue that is not corrected yet, or to the previous one. */
-export function moveInQueue(direction) {
-  const done = new Set(direction > 0 ? [...chosenPerson().corrected, session.shown.frame] : []);
-  let next = place + direction;
-  while (done.has(session.queue[next]?.frame)) next += direction;
-  if (session.queue[next]) return visit(next);
-  return toast(
-    direction > 0 ? "That is the end of the queue. A refit draws up a new one." : "That is the start of the queue.",
-  );
+/** Every Nth frame goes on from the frame on screen. The other order moves only by its own keys and rows. */
+function place(direction = 1) {
+  if (!stride()) return queues[session.personId]?.place ?? -1;
+  return session.queue.findLastIndex(({ frame }) => (direction > 0 ? frame <= here() : frame < here())) + (direction < 0);
+}
+
+function setPlace(index) {
+  if (!stride()) queues[session.personId].place = index;
 }
 
 function visit(index) {
-  place = index;
-  return goTo(session.queue[index].frame);
+  setPlace(index);
+  goTo(session.queue[index].frame);
+}
+
+/** Go to the next frame of the queue that is still open, or to the previous one. */
+export function moveInQueue(direction) {
+  const isDone = doneTest(chosenPerson());
+  const isOpen = (look) => !isDone(look) && look.frame !== here();
+  let next = place(direction) + direction;
+  while (direction > 0 && session.queue[next] && !isOpen(session.queue[next])) next += 1;
+  if (session.queue[next]) return visit(next);
+  if (direction < 0) return toast("That is the start of the queue.");
+  const open = session.queue.filter(isOpen).length;
+  if (!open) return toast("That is the end of the queue. A refit draws up a new one.");
+  setPlace(-1);
+  toast(`That is the end of the queue, with ${counted(open, "frame")} skipped.${stride() ? "" : " N goes round again."}`);
 }
 
 export function acceptAndGoOn() {
-  if (isOnItsWay()) return; // what has not been seen is neither accepted nor skipped
   if (editableFace()) accept();
   moveInQueue(1);
 }
 
 function draw() {
-  const [{ queue, shown }, done] = [session, new Set(chosenPerson()?.corrected)];
-  const here = queue.findIndex(({ frame }) => frame === shown.frame);
-  if (here >= 0) place = here;
-  const from = Math.max(place - LISTED, 0);
-  const rows = queue.slice(from, from + 2 * LISTED).map(({ frame, reason }, offset) => {
-    const properties = { className: done.has(frame) ? "done" : "", ariaCurrent: frame === shown.frame };
-    const cells = [element("b", {}, frame + 1), element("span", {}, reason)];
+  const [{ queue, shown }, isDone] = [session, doneTest(chosenPerson())];
+  const from = Math.max(place() - LISTED, 0);
+  const rows = queue.slice(from, from + 2 * LISTED).map((look, offset) => {
+    const properties = { className: isDone(look) ? "done" : "", ariaCurrent: look.frame === shown.frame };
+    const cells = [element("b", {}, look.frame + 1), element("span", {}, look.reason)];
     return element("li", { ...properties, onclick: () => visit(from + offset) }, ...cells);
   });
   byId("queue").replaceChildren(
     ...(rows.length ? rows : [element("li", { className: "empty" }, "Nothing to look at.")]),
   );
-  rows[here - from]?.scrollIntoView({ block: "nearest" });
-  byId("queue-count").textContent = rows.length
-    ? `${queue.filter(({ frame }) => done.has(frame)).length} of ${queue.length} done`
-    : "";
+  if (queue[place()]?.frame === shown.frame) rows[place() - from].scrollIntoView({ block: "nearest" });
+  byId("queue-count").textContent = rows.length ? `${queue.filter(isDone).length} of ${queue.length} done` : "";
 }
 
-for (const control of [mode, every]) {
-  control.addEventListener("change", () => {
-    every.hidden = mode.value !== "every";
-    rebuild();
-  });
-}
-watch(["overview", "personId"], rebuild);
+for (const control of [mode, every]) control.addEventListener("change", choose);
+watch(["overview", "personId"], choose);
 watch(["queue", "overview", "shown", "playing"], () => session.playing || draw());

@@ -1,16 +1,40 @@
 // What the page shows and has selected. Modules change it through `update`, and redraw through `watch`.
 
-import { get } from "./api.js";
+import { get, holdKey } from "./api.js";
 
-export const video = await get("video");
+const { key, ...described } = await get("video");
+await holdKey(key);
+
+export const video = described;
 video.last = video.first + video.timestamps.length - 1;
 export const timeOf = (frame) => video.timestamps[frame - video.first];
 export const ALL_POINTS = video.meanFace.map((_, point) => point);
 
+export const groupOf = (point) => Object.values(video.groups).find((group) => group.includes(point));
+
+const overview = await get("overview");
+const storageName = `place in ${overview.basis.tracking}`;
+const [earlier, kept] = [JSON.parse(sessionStorage.getItem(storageName)) ?? {}, new Map()];
+
+/** Keep what `current` returns through a reload of this tab. Returns what it gave before the last one. */
+export function keep(name, current) {
+  kept.set(name, current);
+  return earlier[name];
+}
+
+addEventListener("pagehide", () => {
+  const values = Object.fromEntries([...kept].map(([name, current]) => [name, current()]));
+  sessionStorage.setItem(storageName, JSON.stringify(values));
+});
+
 export const session = {
-  overview: await get("overview"),
-  /** The frame on screen: its number, picture, pixel aspect and saved faces. These always change together. */
-  shown: { frame: video.first, picture: null, aspect: 1, faces: [] },
+  overview,
+  /** Names the state of the result that is on screen. An edit takes it along from its first key or press. */
+  basis: { ...overview.basis },
+  /** Why the server cannot be used at present. */
+  trouble: "",
+  /** The frame on screen: its number, picture, fault, pixel aspect and saved faces. These change together. */
+  shown: { frame: video.first, picture: null, fault: "", aspect: 1, faces: [] },
   /** Faces that were changed here and are not on disk yet, by `draftKey`. */
   drafts: new Map(),
   personId: null,
@@ -21,9 +45,11 @@ export const session = {
   range: null,
   queue: [],
   changes: null,
+  plot: null,
   job: null,
   playing: false,
   boxing: false,
+  sound: true,
   assist: true,
   following: true,
   numbers: false,
@@ -31,6 +57,10 @@ export const session = {
   peeking: false,
   view: { x: 0, y: 0, scale: 1 },
 };
+
+for (const name of ["sound", "assist", "following", "numbers", "view"]) {
+  session[name] = keep(name, () => session[name]) ?? session[name];
+}
 
 const watchers = [];
 
@@ -48,6 +78,7 @@ export const draftKey = (face) => `${face.frame}/${face.person}`;
 export const personOf = (id) => session.overview.people.find((person) => person.id === id);
 export const chosenPerson = () => personOf(session.personId);
 export const nameOf = (id) => personOf(id)?.name || `Person ${id}`;
+export const isAbsent = (person, frame) => person?.absent.some(([start, stop]) => start <= frame && frame < stop);
 export const colourOf = (id) => video.colours[id % video.colours.length];
 
 export function shownFaces() {

@@ -1,14 +1,12 @@
 // What lies under the pointer.
 
 import { handlesOf } from "./overlay.js";
-import { groupOf } from "./points.js";
-import { editableFace, session, shownFaces, video } from "./session.js";
-import { toScreen } from "./viewport.js";
+import { editableFace, groupOf, session, shownFaces, video } from "./session.js";
+import { distance, toScreen } from "./viewport.js";
 
 const POINT_REACH = 9;
 const LINE_REACH = 5;
 
-export const distance = ([x0, y0], [x1, y1]) => Math.hypot(x1 - x0, y1 - y0);
 const within = ([x, y], [left, top, width, height]) => x >= left && x <= left + width && y >= top && y <= top + height;
 
 function distanceToLine(at, [x0, y0], [x1, y1]) {

@@ -3,10 +3,13 @@
 import { byId, clamp, clock, freshContext, oncePerPaint, theme } from "./dom.js";
 import { drawLane, LANE_HEIGHT } from "./lanes.js";
 import { goTo } from "./player.js";
+import { drawPlot } from "./plot.js";
 import { choosePerson, session, timeOf, update, video, watch } from "./session.js";
 
 const [ruler, canvas, scroller] = [byId("ruler"), byId("lanes"), byId("lanes-window")];
-const lanes = new OffscreenCanvas(1, 1); // redrawn only when more than the playhead has moved
+const plotCanvas = byId("plot");
+// These are redrawn only when more than the playhead has moved.
+const [lanes, plot] = [new OffscreenCanvas(1, 1), new OffscreenCanvas(1, 1)];
 const TOTAL = video.last + 1 - video.first;
 
 const span = {
@@ -45,7 +48,17 @@ function drawLanes() {
     drawLane(context, person, span);
     context.restore();
   });
-  stale = false;
+}
+
+function redrawPlot() {
+  const context = freshContext(plotCanvas);
+  if (stale) {
+    const kept = Object.assign(plot, { width: plotCanvas.width, height: plotCanvas.height }).getContext("2d");
+    kept.scale(devicePixelRatio, devicePixelRatio);
+    if (session.plot) drawPlot(kept, span, plotCanvas.clientHeight);
+  }
+  context.drawImage(plot, 0, 0, plotCanvas.clientWidth, plotCanvas.clientHeight);
+  drawPlayhead(context, plotCanvas.clientHeight);
 }
 
 function drawRuler(context) {
@@ -80,6 +93,8 @@ const redraw = oncePerPaint(() => {
   drawRuler(top);
   drawPlayhead(top, ruler.clientHeight);
   drawPlayhead(below, canvas.clientHeight);
+  if (!plotCanvas.hidden) redrawPlot();
+  stale = false;
 });
 
 function redrawAll() {
@@ -121,13 +136,13 @@ function wheel(event) {
   }
 }
 
-for (const surface of [ruler, canvas]) {
+for (const surface of [ruler, canvas, plotCanvas]) {
   surface.addEventListener("pointerdown", press);
   surface.addEventListener("wheel", wheel);
 }
 scroller.addEventListener("scroll", redrawAll);
 new ResizeObserver(redrawAll).observe(canvas);
-watch(["overview", "personId", "queue", "changes"], redrawAll);
+watch(["overview", "personId", "queue", "changes", "plot"], redrawAll);
 watch(["range"], redraw);
 watch(["shown"], () => {
   const [{ frame }, length] = [session.shown, span.stop - span.start];
