@@ -6,6 +6,7 @@ import pytest
 
 from facetrail import Step, load_result, save_result
 from facetrail.edits.kinds import Absent, Correct, Merge, Rename, Split
+from facetrail.formats.readers import read_annotations
 from facetrail.geometry.markup import eye_span
 from facetrail.refitting import refit
 from facetrail.refitting.missed import face_in_box
@@ -38,9 +39,12 @@ def jitter(points):
 def test_corrections_stay_and_carry_to_their_own_person(tracked, stored, tmp_path, command):
     before = tracked.points(1)
     folder = give(tmp_path / "given", {frame: lowered_chin(before[frame]) for frame in (14, 30)})
+    command("export", stored)
     outcome = command("refit", stored, "--corrections", folder)
     assert "Person 1: 30 faces refitted from 2 corrections" in outcome.out
     after = load_result(stored)
+    table = read_annotations(stored.with_suffix(".csv"))
+    np.testing.assert_allclose(table.points[table.ids == 1], after.person(1).points, atol=6e-4)
     np.testing.assert_allclose(after.points(1)[[14, 30]], lowered_chin(before[[14, 30]]), atol=6e-4)
     assert np.abs((after.points(1) - before)[10:, 8, 1] - 5).max() < 1
     assert distances(after.points(1), before)[10:, 17:].mean() < 0.5

@@ -8,13 +8,12 @@ import numpy as np
 
 from facetrail.confidence import PINNED_ERROR, corrected_confidence, in_picture
 from facetrail.geometry.plane import bounding_box
-from facetrail.result import Person, Step
+from facetrail.result import Step
 from facetrail.runtime.arrays import Floats, Integers, Mask
 from facetrail.table import Faces, Values
 
 NOTHING = -1
 """Stands for no row, and for no correction."""
-NO_FACES = Person(0, Faces(0))
 _UNSEEN_CONFIDENCE = 0.5  # of a point that neither the user nor a fit has placed
 
 

@@ -3,6 +3,7 @@
 It always learns from the tracked faces and the edits, never from an earlier refit, so refitting twice changes nothing.
 """
 
+import logging
 from os import PathLike
 from pathlib import Path
 
@@ -23,11 +24,11 @@ def refit(
     models: str | PathLike[str] | None = None,
     progress: Progress = no_progress,
 ) -> Result:
-    """Learn from the corrections in a result file, refit the people who have any, and update the file.
+    """Learn from the corrections in a result file, refit the people who have any, and update the file and its CSV.
 
     Those in the file or folder `corrections` are stored first. `video` says where the video has moved to.
     """
-    file = ResultFile(result, video)
+    file = ResultFile(result, video, update_table=False)
     file.verify(write=True)
     snapshot = file.read()
     frame_names = dict(enumerate(open_footage(snapshot.tracked).file_names))
@@ -35,7 +36,11 @@ def refit(
         file.remember_video()
     if corrections is not None and (edits := read_corrections(Path(corrections), snapshot, frame_names)):
         file.edit(edits, snapshot.head.revision)
-    return refit_file(file, None if models is None else Path(models), progress).state.result()
+    try:
+        return refit_file(file, None if models is None else Path(models), progress).state.result()
+    finally:  # the corrections are stored even if the refit is interrupted
+        if line := file.update_table():
+            logging.getLogger(__name__).warning(line)
 
 
 def refit_file(file: ResultFile, models: Path | None, progress: Progress) -> Snapshot:

@@ -20,6 +20,7 @@ from facetrail.report.stretches import Trouble, gaps_of, trouble_of
 from facetrail.result import Person, Result, Step, VideoInfo
 from facetrail.runtime.arrays import Floats, Integers
 from facetrail.runtime.wording import clock_time, counted, duration
+from facetrail.store.beside import lookalike
 from facetrail.table import DOUBTFUL
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -30,7 +31,7 @@ _SERIES_A_CHART = 4
 
 def write_report(result: Result, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
     """Write who is on screen, where to look, and each person's portrait and measures. The video is not needed."""
-    with Place(path, Coverage.of(result), overwrite).draft() as draft:
+    with Place(path, Coverage.of(result), overwrite, lookalike(Path(path))).draft() as draft:
         draft.write_text(_page(result), encoding="utf-8", errors="replace")
     return Path(path)
 
