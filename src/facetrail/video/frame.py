@@ -87,9 +87,9 @@ class Frame:
         stretch = np.array([[self.pixel_aspect, 0, (self.pixel_aspect - 1) / 2], [0, 1, 0], [0, 0, 1]])
         return self._colour(self.to_stored @ stretch, self.grid, black_outside=False)
 
-    def thumbnail(self, size: int) -> Pixels:
+    def thumbnail(self, size: int, samples_a_side: int = 4) -> Pixels:
         """The whole picture's luma squeezed into (size, size), from sparse samples, so that it is quick at any size."""
-        samples = 4 * size
+        samples = samples_a_side * size
         across, down = self.width / samples, self.height / samples
         to_luma = self.to_stored @ np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
         flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP

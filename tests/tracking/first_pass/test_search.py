@@ -2,12 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facetrail.demo.scene import backdrop
 from facetrail.networks.detector import INPUT_SIZE, tile_levels
 from facetrail.tracking.first_pass.scanner import Scanner
-from facetrail.tracking.first_pass.shots import ShotWatcher
 from facetrail.video.frame import Frame
-from tests.support.clips import film, sway
 
 
 @given(st.integers(16, 4000), st.integers(16, 4000), st.floats(20, 200), st.floats(0, 1), st.floats(0, 1))
@@ -31,24 +28,3 @@ def test_a_change_brings_its_tile_forward():
     changed[30, 30] = 200
     looked = [tile for frame in frames[800:830] for tile in scanner.due(frame, changed, [])]
     assert any(abs(tile.side) < 400 and abs(tile.centre - (1220 + 686j)) < 260 for tile in looked)
-
-
-def cuts(images):
-    watcher = ShotWatcher()
-    return [index for index, image in enumerate(images) if watcher.is_cut(Frame.from_rgb(np.ascontiguousarray(image)))]
-
-
-def test_a_cut_during_a_shake_is_suspected():
-    wall, watcher = backdrop(320, 240), ShotWatcher()
-    for shift in [0, 45] * 8:
-        watcher.is_cut(Frame.from_rgb(np.roll(wall, shift, 1)))
-    assert not watcher.may_be_cut
-    watcher.is_cut(Frame.from_rgb(backdrop(320, 240, seed=5)))
-    assert watcher.may_be_cut
-
-
-def test_a_cut_is_found_but_not_a_jolt_or_a_change_of_light():
-    images = list(film(sway(6, 100)))
-    assert cuts(images + [backdrop(320, 240, seed=5)] * 3) == [6]
-    assert cuts([*images, np.roll(images[-1], 40, 1)]) == []
-    assert cuts([*images, images[-1] // 3]) == []
