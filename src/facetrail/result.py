@@ -1,9 +1,11 @@
 """What tracking a video gives: its people, and for each the faces found."""
 
+import unicodedata
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -102,6 +104,22 @@ class VideoInfo:
     def frames(self) -> range:
         return range(self.first_frame, self.first_frame + len(self.timestamps))
 
+    def shots_of(self, frames: Integers) -> Integers:
+        """The shot that each of these frames is in, counted from 0 at the first tracked frame."""
+        return np.searchsorted(self._cuts, frames, "right")
+
+    @cached_property
+    def _cuts(self) -> Integers:
+        return np.array(self.cuts, np.int64)
+
+
+class LikelyMerge(NamedTuple):
+    """Two ids that may well be one person. Tracking was not sure enough to join them."""
+
+    one: int
+    other: int
+    probability: float
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -111,6 +129,13 @@ class Result:
     settings: dict[str, Any] = field(default_factory=dict)
     release: dict[str, str] = field(default_factory=dict)
     """The versions of "facetrail" and of each weight file that tracked it. Results of 0.2.0 do not say."""
+    likely_merges: tuple[LikelyMerge, ...] = ()
+    """Between the people as they were tracked, the likeliest first."""
+
+    def named(self, name: str) -> tuple[Person, ...]:
+        """Whoever has this name."""
+        wanted = unicodedata.normalize("NFC", name)
+        return tuple(one for one in self.people if one.name and unicodedata.normalize("NFC", one.name) == wanted)
 
     def person(self, person_id: int) -> Person:
         for person in self.people:

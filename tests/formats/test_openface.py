@@ -40,6 +40,7 @@ def test_rows_go_by_frame_and_id_and_a_missing_face_has_no_numbers(tmp_path):
     keys = [":".join((row["frame"], row["face_id"], row["success"])) for row in rows]
     assert keys == ["1:0:1", "2:0:1", "2:1:1", "3:0:1", "3:1:0", "4::0", "5:0:1", "5:1:1", "6:0:1"]
     assert {name: cell for name, cell in rows[5].items() if cell} == {
+        "shot": "0",
         "frame": "4",
         "timestamp": "0.120",
         "confidence": "0.000",

@@ -1,9 +1,11 @@
 """What users call."""
 
+import os
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from facetrail.exports.collection import export_collection
 from facetrail.exports.job import ExportJob
 from facetrail.exports.options import ExportOptions
 from facetrail.formats.openface import build_dataframe
@@ -25,7 +27,10 @@ def export(
     """Write a result, or the current state of a result file, into `folder`. Returns the files and folders written.
 
     They are named after the result file, or else after the video. `options` are the fields of `ExportOptions`.
+    Given a folder, it exports every result below it.
     """
+    if not isinstance(result, Result) and os.path.isdir(result):  # noqa: PTH112 - never raises
+        return export_collection(Path(result), Path(folder), ExportOptions(format, **options), progress)
     return ExportJob.open(result, ExportOptions(format, **options), progress).write(Path(folder))
 
 

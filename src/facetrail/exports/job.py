@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 _NOT_TEXT = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 LEAST_BYTES_A_FACE = {
     "csv": 850, "pts": 840, "ljson": 1800, "dlib": 2300, "cvat": 5900,
-    "coco": 1050, "mot": 40, "pickle": 544, "npz": 880, "crops": 0, "facetrail": 0,
+    "coco": 1050, "mot": 40, "pickle": 544, "npz": 880, "crops": 0, "clips": 0, "roster": 0, "facetrail": 0,
 }  # fmt: skip
 
 
@@ -77,10 +77,15 @@ class ExportJob:
             result, tracked, name = snapshot.state.result(), snapshot.tracked, Path(source).stem
         series = Series(f"{name}/{options.format}/{options.region}", None, [person.id for person in result.people])
         if options.person is not None:
-            person = result.person(options.person)
+            person = _chosen(result, options.person)
             result, name = replace(result, people=(person,)), f"{name}.{person_folder(person.id)}"
             series = series._replace(person=int(person.id))
         return cls(result, tracked, name, series, options, progress)
+
+    def flattened(self, place: Path) -> "ExportJob":
+        """With the result's place in a collection in its name, for outputs that share one folder."""
+        prefix = "".join(f"{part}." for part in place.parts)
+        return replace(self, name=prefix + self.name, series=self.series._replace(name=prefix + self.series.name))
 
     def write(self, folder: Path) -> list[Path]:
         options, coverage = self.options, Coverage.of(self.result)
@@ -151,6 +156,15 @@ class ExportJob:
                 return [path, labels]
             case "facetrail":
                 write_shared(result, self.tracked, path := stage.file(f"{name}.shared{RESULT_ENDING}"))
+            case "clips":
+                from facetrail.exports.clips import write_clips
+
+                path = stage.folder(f"{name}/{options.region}_clips")
+                write_clips(result, self._video, path, options, self.progress)
+            case "roster":
+                from facetrail.exports.roster import write_roster
+
+                return write_roster(result, self._video, name, stage.file, self.progress)
             case "pickle":
                 return self._write_pickles(stage)
             case _:
@@ -203,3 +217,15 @@ class ExportJob:
         size = self.options.size or CROP_SIZES[region]
         write_crops(self.result.video, self._video, targets, region, size, self.progress)
         return [path for _, path in targets]
+
+
+def _chosen(result: Result, wanted: int | str) -> Person:
+    if not isinstance(wanted, str):
+        return result.person(wanted)
+    if len(people := result.named(wanted)) == 1:
+        return people[0]
+    if people:
+        ids = " and ".join(str(person.id) for person in people)
+        raise InputError(f"{result.video.path}: persons {ids} are each named {wanted!r}; merge them, or give an id")
+    names = ", ".join(repr(person.name) for person in result.people if person.name) or "none"
+    raise InputError(f"{result.video.path}: nobody is named {wanted!r}; the names are: {names}")

@@ -1,15 +1,20 @@
 """The options of `export`."""
 
 from dataclasses import dataclass
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 
 from facetrail.errors import InputError
 
-FORMATS = ("csv", "pts", "ljson", "dlib", "cvat", "coco", "mot", "pickle", "npz", "crops", "facetrail")
+FORMATS = (
+    "csv", "pts", "ljson", "dlib", "cvat", "coco", "mot", "pickle", "npz", "crops", "clips", "roster", "facetrail",
+)  # fmt: skip
 IMAGE_FORMATS = ("jpg", "png")
 CROP_SIZES = {"face": 224, "mouth": 96}
 LJSON_VERSIONS = (3, 2)
+SAMPLE_RATES = (48000, 44100, 32000, 24000, 22050, 16000, 12000, 11025, 8000)
+_RANGES = {"min_seconds": (0, 86400), "min_size": (0, 32000), "max_yaw": (0, 180), "margin": (0, 4), "fps": (0.1, 1000)}
 _CROP_SIZE_RANGE = range(16, 2049, 2)
 _WITH_IMAGES = ("pts", "ljson", "dlib", "coco", "mot")
 CHOICES: dict[str, tuple[object, ...]] = {
@@ -17,6 +22,7 @@ CHOICES: dict[str, tuple[object, ...]] = {
     "image_format": IMAGE_FORMATS,
     "ljson_version": LJSON_VERSIONS,
     "region": tuple(CROP_SIZES),
+    "sample_rate": SAMPLE_RATES,
 }
 ONLY_FOR = {
     "frames": _WITH_IMAGES,
@@ -25,16 +31,17 @@ ONLY_FOR = {
     "points_3d": ("csv",),
     "irises": ("csv",),
     "ljson_version": ("ljson",),
-    "region": ("crops",),
-    "size": ("crops",),
+    "region": ("crops", "clips"),
+    "size": ("crops", "clips"),
+    **dict.fromkeys((*_RANGES, "sample_rate"), ("clips",)),
 }
 
 
 @dataclass(frozen=True)
 class ExportOptions:
     format: str = "csv"
-    person: int | None = None
-    """Export this id alone."""
+    person: int | str | None = None
+    """Export this id alone, or whoever has this name."""
     frames: bool = False
     """Write the frames too, as images."""
     image_format: str = "jpg"
@@ -46,6 +53,17 @@ class ExportOptions:
     region: str = "face"
     size: int | None = None
     """The side of a crop in pixels; by default as in `CROP_SIZES`."""
+    min_seconds: float = 1.0
+    """Shorter appearances get no clip."""
+    min_size: float = 0
+    """A face that is fewer pixels wide ends a clip."""
+    max_yaw: float | None = None
+    """So does one that is turned by more degrees than this."""
+    margin: float = 0.45
+    """The room on each side of the face or mouth, in its own widths."""
+    fps: float | None = None
+    """The clips' even frame rate; by default the video's."""
+    sample_rate: int = 48000
     video: str | PathLike[str] | None = None
     """Where the video is, if it has moved."""
     models: str | Path | None = None
@@ -57,6 +75,10 @@ class ExportOptions:
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+        for name, (least, most) in _RANGES.items():
+            value, is_optional = getattr(self, name), getattr(ExportOptions, name) is None
+            if not (value is None and is_optional) and not (isinstance(value, Real) and least <= float(value) <= most):
+                raise InputError(f"{name} must be a number from {least} to {most}, not {value}")
         for name, formats in ONLY_FOR.items():
             if self.format not in formats and getattr(self, name) != getattr(ExportOptions, name):
                 raise InputError(f"{name} is an option of {', '.join(formats)}, and not of {self.format}")

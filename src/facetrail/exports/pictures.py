@@ -20,12 +20,12 @@ from facetrail.video.frame import Frame, grid_to_view
 from facetrail.video.source import Video
 from facetrail.video.writer import VideoWriter, write_video
 
-_STILL_POINTS = [0, 1, 15, 16, 27, 28, 31, 33, 35, 36, 39, 42, 45]  # neither speech nor a blink moves them
+STILL_POINTS = [0, 1, 15, 16, 27, 28, 31, 33, 35, 36, 39, 42, 45]  # neither speech nor a blink moves them
 _SIDE_IN_EYE_SPANS = {"face": 2.3, "mouth": 1.1}
 _MOUTH_SECONDS = 0.25  # the mouth's place in the face is averaged over this long either way
-_ENCODERS = 8  # open at one time; each holds some frames
+ENCODERS = 8  # open at one time; each holds some frames
 _FRAMES_AT_ONCE = 8
-_QUALITY = 16
+QUALITY = 16
 
 
 def write_frames(tracked: VideoInfo, video: Video, folder: Path, images: FrameImages, progress: Progress) -> None:
@@ -51,11 +51,11 @@ def write_crops(
     done, total = 0, sum(len(_span(person)) for person, _ in targets)
     black = np.zeros((size, size, 3), np.uint8)
     with video.reader(tracked.timestamps, tracked.first_frame) as reader:
-        for start in range(0, len(waiting), _ENCODERS):
+        for start in range(0, len(waiting), ENCODERS):
             with ExitStack() as writers:
                 batch: list[tuple[range, dict[int, Window], VideoWriter]] = []
-                for person, path in waiting[start : start + _ENCODERS]:
-                    writer = writers.enter_context(write_video(path, tracked.fps, video, _QUALITY))
+                for person, path in waiting[start : start + ENCODERS]:
+                    writer = writers.enter_context(write_video(path, tracked.fps, video, QUALITY))
                     batch.append((_span(person), crop_windows(person, tracked, region), writer))
                 for index in range(batch[0][0].start, max(span.stop for span, _, _ in batch)):
                     frame = reader.frame(index) if any(index in windows for _, windows, _ in batch) else None
@@ -74,11 +74,11 @@ def crop_windows(person: Person, tracked: VideoInfo, region: str) -> dict[int, W
     aspects = tracked.pixel_aspects[frames - tracked.first_frame]
     shapes = as_complex(grid_to_view(person.points[person.has_points], aspects))
     mean = load_weights("head")["mean"][:, :2]
-    turn, shift = fit_similarity(as_complex(mean[_STILL_POINTS]), shapes[:, _STILL_POINTS])
+    turn, shift = fit_similarity(as_complex(mean[STILL_POINTS]), shapes[:, STILL_POINTS])
     turn, shift = np.where(turn == 0, 1, turn)[:, 0], shift[:, 0]
     if region == "mouth":
         in_face = (shapes[:, GROUPS["mouth"]].mean(1) - shift) / turn
-        middle = _moving_mean(in_face, frames, round(_MOUTH_SECONDS * tracked.fps))
+        middle = moving_mean(in_face, frames, round(_MOUTH_SECONDS * tracked.fps))
     else:
         middle = as_complex(mean[[29]])
     centres, sides = turn * middle + shift, turn * _SIDE_IN_EYE_SPANS[region] * eye_span(mean)
@@ -90,7 +90,7 @@ def _span(person: Person) -> range:
     return range(frames[0], frames[-1] + 1)
 
 
-def _moving_mean(values: Complexes, frames: Integers, reach: int) -> Complexes:
+def moving_mean(values: Complexes, frames: Integers, reach: int) -> Complexes:
     first, stop = np.searchsorted(frames, frames - reach), np.searchsorted(frames, frames + reach, "right")
     sums = np.r_[0, np.cumsum(values, dtype=np.complex128)]
     return np.asarray((sums[stop] - sums[first]) / (stop - first))

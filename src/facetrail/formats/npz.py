@@ -34,6 +34,8 @@ def write_npz(result: Result, path: Path) -> None:
         for column in (*CORE.values(), *exported_columns(tables)):
             dtype = "<f4" if np.dtype(column.type).kind == "f" else "<i8"
             _write_joined(archive, column.name, [faces.get(column) for faces in tables], dtype, column.shape)
+        _write_joined(archive, "shot", [video.shots_of(person.frames) for person in people], "<i8")
+        _write_joined(archive, "video_shots", [video.shots_of(np.array(video.frames))], "<i8")
         _write_joined(archive, "video_frames", [np.array(video.frames)], "<i8")
         _write_joined(archive, "video_timestamps", [video.timestamps], "<f8")
         _write_joined(archive, "video_sizes", [video.sizes], "<i8", (2,))

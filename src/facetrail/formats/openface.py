@@ -32,6 +32,7 @@ POINT_COLUMNS = _numbered("x", "y")
 BOX_COLUMNS = ["box_x", "box_y", "box_w", "box_h"]
 _FIRST_COLUMNS = ["frame", "face_id", "timestamp", "confidence", "success"]
 _POSE_COLUMNS = list(POSE.columns[0].headers)
+_SHOT_COLUMN = "shot"
 _SIZE_COLUMNS = ["frame_width", "frame_height"]
 
 
@@ -56,7 +57,8 @@ def csv_header(result: Result, extras: Extras) -> list[str]:
     video, named = result.video, any(person.name for person in result.people)
     texts = ["name"] * named + ["file_name"] * bool(video.file_names)
     accented = not "".join([*(person.name for person in result.people), *video.file_names]).isascii()
-    values = _value_columns(extras, _measured(result, extras)) + _SIZE_COLUMNS * _changes_size(video)
+    values = _value_columns(extras, _measured(result, extras))
+    values += [_SHOT_COLUMN] + _SIZE_COLUMNS * _changes_size(video)
     return [_ROW_COLUMN] * accented + _FIRST_COLUMNS + values + texts
 
 
@@ -69,7 +71,7 @@ def own_header_pattern() -> re.Pattern[bytes]:
     """Matches what any release writes, but not once a user has added a column or a spreadsheet has saved it."""
     always = _FIRST_COLUMNS + _value_columns(_NO_EXTRAS, [])
     measured = [column for measure in MEASURES for column in measure.columns]
-    others = [*_value_columns(Extras(True, True), measured), *_SIZE_COLUMNS, "name", "file_name"]
+    others = [*_value_columns(Extras(True, True), measured), _SHOT_COLUMN, *_SIZE_COLUMNS, "name", "file_name"]
     return re.compile(f"(\ufeff{_ROW_COLUMN},)?{','.join(always)}(,({'|'.join(others)}))*\n".encode())
 
 
@@ -91,6 +93,7 @@ def write_csv(result: Result, path: Path, extras: Extras = _NO_EXTRAS) -> None:
                 decimal_cells(rows.confidence[:, None]),
                 [b",1" if success else b",0" for success in rows.has_points.tolist()],
                 decimal_cells(_values(rows, result, extras, measured)),
+                [b",%d" % shot for shot in video.shots_of(rows.frames).tolist()],
             ]
             if accented:
                 columns.insert(0, [b"%d," % row for row in range(written + 1, written + len(rows) + 1)])
@@ -118,6 +121,7 @@ def build_dataframe(result: Result, extras: Extras) -> "pandas.DataFrame":
         values = pandas.DataFrame(_values(rows, result, extras, measured), columns=_value_columns(extras, measured))
         blocks.append(pandas.DataFrame(dict(zip(_FIRST_COLUMNS, first, strict=True))).join(values))
     table = pandas.concat(blocks, ignore_index=True)
+    table[_SHOT_COLUMN] = video.shots_of(table["frame"].to_numpy() - 1)
     if _changes_size(video):
         table[_SIZE_COLUMNS] = video.sizes[table["frame"].to_numpy() - 1 - video.first_frame].astype(np.int64)
     if names := {person.id: person.name for person in result.people if person.name}:

@@ -16,6 +16,8 @@ _FORMATS = {
     "pickle": ("Lip-reading landmarks (pickle)", "Each person's points in every frame, for lip-reading pipelines."),
     "npz": ("NumPy arrays (.npz)", "Every number of the result, for Python."),
     "crops": ("Face or mouth videos (MP4)", "An aligned close-up video of each person."),
+    "clips": ("Clips for a data set (MP4)", "A steady close-up with sound for each unbroken appearance, and a list."),
+    "roster": ("Roster of the named people", "Photos of each, with which `track --roster` names them in other videos."),
     "facetrail": ("facetrail result, to share", "A copy without your paths, the undo history or deleted people."),
 }
 _OPTIONS = {
@@ -27,6 +29,12 @@ _OPTIONS = {
     "ljson_version": ("number", "LJSON version; landmarker.io needs 2"),
     "region": ("text", "Region"),
     "size": ("number", "Side in pixels; if empty, 224 for a face and 96 for a mouth"),
+    "min_seconds": ("number", "Shortest clip, in seconds; if empty, 1"),
+    "min_size": ("number", "Least width of the face, in pixels"),
+    "max_yaw": ("number", "Most degrees of turn to either side"),
+    "margin": ("number", "Room on each side, in widths of the face or mouth; if empty, 0.45"),
+    "fps": ("number", "Frames a second; if empty, the video's"),
+    "sample_rate": ("number", "Samples of sound a second"),
 }
 
 

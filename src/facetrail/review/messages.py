@@ -107,6 +107,12 @@ class _ExportOptions(Message):
     ljson_version: int | None = None
     region: str | None = None
     size: int | None = None
+    min_seconds: float | None = None
+    min_size: float | None = None
+    max_yaw: float | None = None
+    margin: float | None = None
+    fps: float | None = None
+    sample_rate: int | None = None
     overwrite: bool | None = None
 
 

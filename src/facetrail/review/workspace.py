@@ -99,6 +99,8 @@ class Workspace:
         """A relative `folder` lies beside the result."""
         ExportOptions(format, **options)  # a wrong option is refused while the dialog can still be mended
         place = self.file.path.parent / os.path.expanduser(folder)  # noqa: PTH111 - `Path`'s raises for an unknown user
+        if format == "roster" and place == self.export_folder:  # there the other exports would pass for people
+            place /= "roster"
 
         def work(progress: Progress) -> str:
             models = self.models if options.get("irises") else None

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from facetrail.edits.faces import Refit
-from facetrail.result import Person, Result, VideoInfo
+from facetrail.result import LikelyMerge, Person, Result, VideoInfo
 from facetrail.store.faces import REFITTED, TRACKED, Reopen, get_faces, put_faces
 from facetrail.store.records import Records
 from facetrail.store.soundness import are_counts, check_people, check_refit, check_video, require
@@ -72,16 +72,20 @@ def get_tracking(records: Records, video_path: Path, later: Reopen | None = None
     video = get_video(records, video_path)
     with records.decoding("the faces"):
         faces, portraits = get_faces(records, TRACKED, later), records.get_array("tracked/portraits").tobytes()
-        people, row, byte = [], 0, 0
+        people, merges, row, byte = [], [], 0, 0
         for person in records.get("tracked/people"):
             require(are_counts([person["faces"], person["portrait_bytes"]]), "a length is not a whole number")
             own = faces.take(slice(row, row := row + person["faces"]))
             portrait = portraits[byte : (byte := byte + person["portrait_bytes"])]
             people.append(Person(person["id"], own, person["name"], portrait))
+            merges += [
+                LikelyMerge(person["id"], int(other), float(chance)) for other, chance in person.get("alike", ())
+            ]
         require(row == len(faces), "the people have more or fewer faces than there are")
         check_people(people, video.frames)
         summary = get_summary(records)
-        return Result(video, tuple(people), summary.settings, summary.release), faces
+        merges.sort(key=lambda merge: -merge.probability)
+        return Result(video, tuple(people), summary.settings, summary.release, tuple(merges)), faces
 
 
 def put_tracking(records: Records, result: Result) -> None:
@@ -98,6 +102,10 @@ def put_tracking(records: Records, result: Result) -> None:
         {"id": int(person.id), "name": person.name, "faces": len(person.frames), "portrait_bytes": len(person.portrait)}
         for person in result.people
     ]
+    by_id: dict[object, dict[str, Any]] = {person["id"]: person for person in people}
+    for one, other, probability in result.likely_merges:
+        if one in by_id and other in by_id:
+            by_id[one].setdefault("alike", []).append([int(other), float(probability)])
     records.put("tracked/people", people)
     portraits = (np.frombuffer(person.portrait, np.uint8) for person in result.people)
     records.put_array("tracked/portraits", portraits, like=np.zeros(0, np.uint8))

@@ -17,6 +17,7 @@ from facetrail.runtime.cores import usable_cores
 from facetrail.runtime.files import whole_file
 from facetrail.video.base import Video
 from facetrail.video.container import file_url, open_container
+from facetrail.video.excerpts import Excerpt
 from facetrail.video.file import VideoFile
 from facetrail.video.frame import yuv_to_rgb_matrix
 from facetrail.video.sound import SoundCopier
@@ -36,8 +37,8 @@ class VideoWriter:
         options = {"crf": str(quality), **_ENCODER_OPTIONS}
         rate = Fraction(min(max(fps, 0.001), 1000)).limit_denominator(1001)
         self._stream = container.add_stream("libx264", rate, options, time_base=_TICK)
-        self._container = container
-        self.sound: SoundCopier | None = None
+        self.container = container
+        self.sound: SoundCopier | Excerpt | None = None
         self._period = round(1 / rate / _TICK)
         self._start: float | None = None
         self._stamp = -1
@@ -65,7 +66,7 @@ class VideoWriter:
     def _mux(self, picture: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(picture):
             packet.duration = packet.duration or self._period  # without it, players drop the last frame
-            self._container.mux(packet)
+            self.container.mux(packet)
 
     def _describe(self, width: int, height: int, pixel_aspect: float) -> None:
         codec = self._stream.codec_context

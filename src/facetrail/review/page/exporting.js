@@ -10,7 +10,8 @@ let last = keep("export", () => last) ?? { format: formats[0].name, folder };
 
 /** Of the columns of the CSV, only a point's confidence shows that the user hid it. */
 function optionField({ name, text, choices, kind }) {
-  const control = choices ? choice(name, choices.map((one) => [one, one])) : element("input", { name, type: kind });
+  const input = () => element("input", { name, type: kind, step: "any" });
+  const control = choices ? choice(name, choices.map((one) => [one, one])) : input();
   if (kind === "checkbox") control.checked = last[name] ?? (name === "point_confidence" && session.overview.hasHidden);
   else if (last[name] !== undefined) control.value = last[name];
   return field(text, control);
