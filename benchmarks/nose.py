@@ -23,8 +23,7 @@ from facetrail.evaluation.measures import pooled
 from facetrail.evaluation.plots import plot_curves
 from facetrail.geometry.crop import face_window
 from facetrail.geometry.plane import bounding_box, box_overlap
-from facetrail.networks.cache import load_google_networks
-from facetrail.networks.detector import FaceDetector
+from facetrail.networks.detector import FaceDetector, pyramid
 from facetrail.nose import follow_nose
 from facetrail.runtime.arrays import Floats, Mask
 from facetrail.tracking.nose.detector import nose_box
@@ -81,12 +80,12 @@ def targets(arguments: argparse.Namespace) -> None:
 
 
 def stills(arguments: argparse.Namespace) -> None:
-    meter, detector, rows = QualityMeter(), FaceDetector(load_google_networks()), defaultdict(list)
+    meter, detector, rows = QualityMeter(), FaceDetector(), defaultdict(list)
     photos = list(read_stills(arguments.folder))
     yaws = line_of_sight_yaw(np.array([photo.points for photo in photos]))
     for photo, yaw in zip(photos, yaws, strict=True):
         frame, true = Frame.from_rgb(photo.image), face_window(photo.points)
-        detected = [hit.window for hit in detector.detect(frame) if hit.window.coincides(true)]
+        detected = [hit.window for hit in detector.detect(frame, pyramid(frame, 40)) if hit.window.coincides(true)]
         for name, windows in (("true points", [true]), ("face detector", detected)):
             quality = meter(frame, windows[0]) if windows else None
             if quality and quality.nose is not None:

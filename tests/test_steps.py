@@ -12,30 +12,21 @@ import facetrail
 from facetrail import pipeline
 from facetrail.result import Step
 from facetrail.settings import Settings
-from facetrail.tracking.first_pass.fitter import GenericFitter
+from facetrail.tracking.first_pass.fitter import LOST, GenericFitter
 from facetrail.tracking.gaps import steps
 from facetrail.tracking.models import load_models
-from facetrail.video.frame import Frame
 from tests.support.clips import encode, film, hopper, misfit, sway
 
 PLACES = sway(80)
 BLIND = range(30, 70)
 
 
-class Blinded:
-    """A detector or a landmark network that sees nothing in the `BLIND` frames."""
+class BlindedFitter(GenericFitter):
+    """In the `BLIND` frames, the generic networks find too little evidence to begin or to go on with a face."""
 
-    def __init__(self, network, nothing):
-        self._network, self._nothing = network, nothing
-
-    def __getattr__(self, name):
-        method = getattr(self._network, name)
-
-        def blinded(first, *rest, **options):
-            is_blind = isinstance(first, Frame) and first.index in BLIND
-            return self._nothing if is_blind else method(first, *rest, **options)
-
-        return blinded
+    def judge(self, frame, *arguments, **options):
+        rough, evidence = super().judge(frame, *arguments, **options)
+        return rough, min(evidence, LOST - 0.1) if frame.index in BLIND else evidence
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +37,7 @@ def clip(tmp_path_factory):
 @pytest.fixture
 def blinded(monkeypatch):
     models = load_models(Settings())
-    fitter = GenericFitter(Blinded(models.fitter.detector, []), Blinded(models.fitter.landmarks, None))
+    fitter = BlindedFitter(models.fitter.detector, models.fitter.landmarks)
     monkeypatch.setattr(pipeline, "load_models", lambda settings: replace(models, fitter=fitter))
 
 

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, smooth_l1_loss
 
 from facetrail.geometry.plane import Window, as_complex, as_points
-from facetrail.networks.face_detector import SCORE_OFFSET, STRIDE, UNIT_WIDTH, describe_detector
+from facetrail.networks.detector import SCORE_OFFSET, STRIDE, UNIT_WIDTH, describe_detector
 from facetrail.runtime.arrays import Floats, Pixels
 from training.arguments import public_arguments
 from training.camera import filmed
@@ -135,7 +135,7 @@ def mine(
 
 
 def main() -> None:
-    arguments = public_arguments(__doc__, steps=40_000)
+    arguments = public_arguments(__doc__, steps=24_000)
     begin()
     wider = list(boxed_photos(arguments.public / "wider"))
     scenes = [photo for at, photo in enumerate(wider) if at % HELD_OUT_EVERY]

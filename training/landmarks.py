@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from facetrail.geometry.plane import Window, as_complex, box_centre
-from facetrail.networks.face_detector import FaceDetector, pyramid
+from facetrail.networks.detector import FaceDetector, pyramid
 from facetrail.networks.head import HeadModel
 from facetrail.networks.landmarks import (
     CELL_CENTRES,
@@ -143,7 +143,7 @@ def start_from_imagenet(network: TorchNetwork) -> None:
 
 
 def main() -> None:
-    arguments = public_arguments(__doc__, steps=18_000)
+    arguments = public_arguments(__doc__, steps=14_000)
     begin()
     faces, others = load_examples(arguments.stills, arguments.public, arguments.work, arguments.output)
     # Turned faces are rarer in photos than in video, and so are drawn more often.
@@ -151,6 +151,9 @@ def main() -> None:
     hardness = np.where(others.held_out, 0, 0.3)
     network = TorchNetwork(describe_landmarks, torch.zeros(2, INPUT_SIZE, INPUT_SIZE, 3))
     start_from_imagenet(network)
+    for key in ("stem", "blocks/0/0"):  # edges and colours need no training, and their gradients cost the most
+        network.linear[key].requires_grad_(False)
+        network.norms[key].requires_grad_(False)
 
     def loss_of_batch(random: Generator) -> torch.Tensor:
         rows = np.searchsorted(cumulative, random.random(BATCH - NO_FACES))

@@ -140,6 +140,8 @@ class Optimiser:
         self._adam.step()
         with torch.no_grad():
             for matrix, momentum in zip(self._matrices, self._momenta, strict=True):
+                if matrix.grad is None:  # frozen
+                    continue
                 momentum.lerp_(matrix.grad, 0.07)
                 update = _orthogonalised(matrix.grad.lerp(momentum, 0.93).reshape(len(matrix), -1))
                 matrix.mul_(1 - rate * self._decay)

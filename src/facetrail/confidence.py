@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from facetrail.networks.calibration import shipped_calibration
 from facetrail.runtime.arrays import Floats, Integers, Mask
 
 PINNED_ERROR = 0.1
 """Crop pixels, of a point that a user placed."""
+_FEWEST_VISIBLE = 0.2  # the share of points below which too little is seen for the errors to be trusted
 _GOOD_ENOUGH = 4.8  # crop pixels: 8% of the distance between the outer eye corners
 
 
@@ -20,8 +22,10 @@ def point_confidence(errors: Floats, visibility: Floats) -> Floats:
 
 
 def face_confidence(errors: Floats, visibility: Floats) -> Floats:
-    """(n,) for (n, 68) points; 0 for a face without any."""
-    return np.asarray(np.nan_to_num(point_confidence(errors, visibility).mean(1)))
+    """(n,) the probability that (n, 68) points fit well; 0 for a face without any, or with all of them hidden."""
+    visibility = np.nan_to_num(visibility, nan=1)
+    in_sight = np.minimum(visibility.mean(1) / _FEWEST_VISIBLE, 1)
+    return np.asarray(np.nan_to_num(shipped_calibration().chance_of_good_fit(errors, visibility) * in_sight))
 
 
 def corrected_confidence(before: Floats, of_points: Floats, unseen: Mask) -> Floats:

@@ -43,7 +43,7 @@ def track(
         pointed = [(box.frame, pointed_window(box, video)) for box in settings.boxes]
         for frame, window in pointed:
             tracklets.append(follow_pointed(frame, window, tracklets, video, frames, store, models))
-        people = People(link(tracklets, store, video.cuts, models.identity), pointed)
+        people = People(link(tracklets, store, video.cuts, models.identity), video, pointed)
 
         steps = PersonalSteps(people, video, frames, store, models, progress)
         if settings.runs("detector"):
@@ -55,7 +55,7 @@ def track(
             heads = [partial(track_head, steps)] if settings.runs("nose") else []  # Silva et al.
             steps.close_gaps(steps.search_again, *heads)
 
-        tracks = people.final_tracks(len(video.frames))
+        tracks = people.final_tracks()
         kept, not_found = dict(enumerate(tracks)), None
         if wanted is not None:
             try:

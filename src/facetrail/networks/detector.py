@@ -1,129 +1,157 @@
-"""Google's BlazeFace (full range), run on square tiles of a frame."""
+"""Our face detector: one fully convolutional network, run on a pyramid of the frame."""
 
 import cmath
 import math
-from bisect import bisect, insort
-from collections.abc import Iterable
-from itertools import chain
-from operator import attrgetter
+from collections.abc import Iterable, Sequence
+from itertools import chain, product
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
-from facetrail.geometry.plane import Window, as_complex
-from facetrail.networks.cache import GoogleNetworks
-from facetrail.networks.engine import Network
+from facetrail.geometry.plane import Window
+from facetrail.networks.layers import Layers, Tensor, build_network
+from facetrail.networks.weights import load_weights
+from facetrail.runtime.arrays import Floats
 from facetrail.runtime.threads import side_by_side
 from facetrail.video.frame import Frame
 
-INPUT_SIZE = 192
-# Widths in pixels of the input. The network finds 95% of faces at the first, and shows a sign of 85% at the second.
-_CLEAR_IN_TILE, _SMALLEST_IN_TILE = 20, 14
-_FAINT_SIGN = 0.15  # score
-_SIGN_SLACK = 0.7  # of the smallest face; a sign's size is rough
-_CLOSE_UP = 7  # face widths
-_ANCHORS_A_SIDE = 48
-_WINDOW_PER_BOX = 1.45
-_LEVEL_RATIO = 2.6  # one tile finds faces over a wider range of sizes than this
+STRIDE = 8
+UNIT_WIDTH = 32.0
+SCORE_OFFSET = -4.0  # so that training starts from "no face"
+FAINTEST = -1.0
+"""The score below which a sign of a face is not worth a closer look."""
+NO_SIGN = -3.5
+
+_SMALLEST_IN_LEVEL, _BEST_IN_LEVEL, _LARGEST_IN_LEVEL = 16, 40, 90  # widths of faces, in pixels of the network's input
+_LEVEL_RATIO = 3
+_FINEST_STEP = 0.6  # the network was not taught faces that are enlarged more than this
+_TILE, _MARGIN, _GRAIN = 384, 32, 32  # pixels of the input; the network needs sides that the grain divides
+_WINDOW_PER_BOX = 1.3
+_DIM = 140  # a tile whose brightest parts stay below this level is brightened to it
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+def describe_detector(layers: Layers, image: Tensor) -> list[Tensor]:
+    """Three stages of plain convolutions, merged into one map with a cell for every 8 x 8 pixels.
+
+    Takes (batch, height, width, 3) RGB from -1 to 1, with sides that 32 divides. Each cell gives a score, the offset
+    of the face's centre in cells, the log of its width in `UNIT_WIDTH`s, and the cosine and sine of its roll.
+    """
+    x, stages = layers.padded_conv("stem", image, 32, kernel=6, stride=4), []
+    for stage, channels in enumerate((48, 80, 112)):
+        x = layers.padded_conv(f"stage{stage}.down", x, channels, kernel=3, stride=2)
+        for block in range(2 if stage == 1 else 1):
+            hidden = layers.padded_conv(f"stage{stage}.block{block}.first", x, channels, kernel=3)
+            second = layers.padded_conv(f"stage{stage}.block{block}.second", hidden, channels, 3, relu=False)
+            x = layers.add(x, second)
+        stages.append(x)
+    for finer, channels in ((1, 80), (0, 48)):
+        x = layers.add(stages[finer], layers.unfold(layers.padded_conv(f"up{finer}", x, 4 * channels, kernel=1)))
+    return [layers.dense("answer", layers.padded_conv("head", x, 48, kernel=3), 6)]
 
 
 class Detection(NamedTuple):
     window: Window
     """Close to the `face_window` of the face's points."""
     score: float
-    """From 0 to 1."""
+    """The network's own; `Calibration` turns it into log-odds."""
 
     @property
     def width(self) -> float:
         return abs(self.window.side) * FACE_WIDTH_IN_SIDES
 
 
+class Tile(NamedTuple):
+    """A rectangle of a frame, to be searched at one level of the pyramid."""
+
+    corner: complex
+    extent: complex
+    step: float
+    """The frame's pixels for each pixel of the network's input."""
+
+    @classmethod
+    def around(cls, face: Window, sides: float) -> "Tile":
+        """So many of a face's window sides across, at the size at which the network sees that face best."""
+        extent = abs(face.side) * sides * (1 + 1j)
+        return cls(
+            face.centre - extent / 2, extent, max(abs(face.side) / _WINDOW_PER_BOX / _BEST_IN_LEVEL, _FINEST_STEP)
+        )
+
+    @property
+    def cost(self) -> float:
+        """In pixels of the network's input."""
+        return self.extent.real * self.extent.imag / self.step**2
+
+
 class FaceDetector:
-    def __init__(self, networks: GoogleNetworks) -> None:
-        self._network = Network(networks.detector)
+    def __init__(self, weights: dict[str, Floats] | None = None) -> None:
+        self._network = build_network(describe_detector, weights or load_weights("detector"), (1, _GRAIN, _GRAIN, 3))
 
-    def detect(self, frame: Frame, tiles: list[Window] | None = None, least_score: float = 0.5) -> list[Detection]:
-        """The faces in some tiles, the surest first. The default tile is the whole frame."""
-        return _without_repeats(chain(*self._by_tile(frame, tiles or [whole_frame(frame)], least_score)))
+    def detect(self, frame: Frame, tiles: Sequence[Tile], least_score: float = FAINTEST) -> list[Detection]:
+        """The faces whose centres are in some tiles, the surest first."""
+        return _without_repeats(chain(*side_by_side(lambda tile: self._in_tile(frame, tile, least_score), tiles)))
 
-    def search(self, frame: Frame, tiles: list[Window], least_score: float, min_face: float) -> list[Detection]:
-        """As `detect`. A face that is small in its tile scores low, so each faint sign of one gets a closer look."""
-        found, signs = [], []
-        for tile, hits in zip(tiles, self._by_tile(frame, tiles, _FAINT_SIGN), strict=True):
-            clear = abs(tile.side) * _CLEAR_IN_TILE / INPUT_SIZE
-            found += [hit for hit in hits if hit.score >= least_score]
-            signs += [hit for hit in hits if hit.score < least_score and _SIGN_SLACK * min_face < hit.width < clear]
-        close_ups: list[Window] = []
-        for sign in _without_repeats(found + signs):
-            if sign.score < least_score and not any(_shows_well(tile, sign) for tile in close_ups):
-                close_ups.append(Window(sign.window.centre, complex(_CLOSE_UP * sign.width)))
-        return _without_repeats(chain(found, *self._by_tile(frame, close_ups, least_score)))
+    def score(self, frame: Frame, window: Window) -> float:
+        """The score of the face that has about this window, or `NO_SIGN`."""
+        hits = self._in_tile(frame, Tile.around(window, 0.3), NO_SIGN)
+        return max((hit.score for hit in hits if hit.window.coincides(window)), default=NO_SIGN)
 
-    def _by_tile(self, frame: Frame, tiles: list[Window], least_score: float) -> list[list[Detection]]:
-        return side_by_side(lambda tile: self._in_tile(frame, tile, least_score), tiles)
-
-    def _in_tile(self, frame: Frame, tile: Window, least_score: float) -> list[Detection]:
-        image = frame.rgb(tile, INPUT_SIZE, black_outside=True).astype(np.float32)
-        image *= 2 / max(float(image[::4, ::4].max()), 32)  # brightens a dim scene
-        boxes, logits = self._network(image[None] - 1)
-        logits = logits.ravel()
+    def _in_tile(self, frame: Frame, tile: Tile, least_score: float) -> list[Detection]:
+        (left, width), (top, height) = (
+            _with_margins(start, length, limit, tile.step)
+            for start, length, limit in (
+                (tile.corner.real, tile.extent.real, frame.width),
+                (tile.corner.imag, tile.extent.imag, frame.height),
+            )
+        )
+        image = frame.region(complex(left, top), tile.step, (width, height))
+        gain = _DIM / min(max(int(image[::8, ::8].max()), _DIM // 5), _DIM)
+        cells = self._network(cv2.addWeighted(image, gain / 127.5, image, 0, -1, dtype=cv2.CV_32F)[None])[0][0]
+        scores = cells[..., 0] + np.float32(SCORE_OFFSET)
         hits = []
-        for anchor in np.flatnonzero(logits > math.log(least_score / (1 - least_score))).tolist():
-            row, column = divmod(anchor, _ANCHORS_A_SIDE)
-            offset, size, right_eye, left_eye = as_complex(boxes[0, anchor, :8].reshape(4, 2)).tolist()
-            centre = complex(column + 0.5, row + 0.5) / _ANCHORS_A_SIDE + offset / INPUT_SIZE - (0.5 + 0.5j)
-            heading = np.exp(1j * np.angle(left_eye - right_eye))
-            side = _WINDOW_PER_BOX * max(size.real, size.imag, 1) / INPUT_SIZE * complex(heading)
-            score = 1 / (1 + math.exp(-logits[anchor]))
-            hits.append(Detection(Window(tile.centre + centre * tile.side, side * tile.side), score))
+        for row, column in np.argwhere((scores > least_score) & (scores == cv2.dilate(scores, _NEIGHBOURS))).tolist():
+            _, x, y, log_width, cosine, sine = cells[row, column].tolist()
+            centre = complex(left, top) + complex(column + 0.5 + x, row + 0.5 + y) * STRIDE * tile.step - (0.5 + 0.5j)
+            side = cmath.rect(_WINDOW_PER_BOX * UNIT_WIDTH * math.exp(log_width) * tile.step, math.atan2(sine, cosine))
+            off_centre, reach = centre - tile.corner - tile.extent / 2, tile.extent / 2 + STRIDE * tile.step * (1 + 1j)
+            if abs(off_centre.real) < reach.real and abs(off_centre.imag) < reach.imag:
+                hits.append(Detection(Window(centre, side), float(scores[row, column])))
         return hits
-
-
-def _shows_well(tile: Window, hit: Detection) -> bool:
-    return abs(hit.window.centre - tile.centre) + hit.width < abs(tile.side) / 2 < _CLOSE_UP * hit.width
-
-
-def _without_repeats(hits: Iterable[Detection]) -> list[Detection]:
-    """The surest of each face's hits. In a crowd, only those in the same column of the frame are compared."""
-    kept: list[Detection] = []
-    by_x: list[Window] = []
-    across = attrgetter("centre.real")
-    for hit in sorted(hits, key=lambda hit: -hit.score):
-        x, reach = across(hit.window), abs(hit.window.side)
-        column = by_x[bisect(by_x, x - reach, key=across) : bisect(by_x, x + reach, key=across)]
-        if not any(_repeats(hit.window, other) for other in column):
-            kept.append(hit)
-            insort(by_x, hit.window, key=across)
-    return kept
-
-
-def _repeats(one: Window, other: Window) -> bool:
-    """Hits that disagree on which way is up both stay; only a fit can tell."""
-    return one.coincides(other) and abs(cmath.phase(one.side / other.side)) < math.pi / 4
-
-
-def whole_frame(frame: Frame) -> Window:
-    return Window(complex(frame.width - 1, frame.height - 1) / 2, complex(max(frame.width, frame.height)))
 
 
 def default_min_face(frame: Frame) -> float:
     return max(min(frame.width, frame.height) / 36, 20)
 
 
-def tile_levels(frame: Frame, min_face: float) -> list[list[Window]]:
-    """Overlapping tiles, from the whole frame down to those small enough to show a face `min_face` wide."""
-    whole = whole_frame(frame)
-    zoom = abs(whole.side) / (min_face * INPUT_SIZE / _SMALLEST_IN_TILE)
-    count = max(math.ceil(math.log(zoom / 1.15, _LEVEL_RATIO)), 0)
-    levels = [[whole]]
-    for level in range(1, count + 1):
-        side = abs(whole.side) / zoom ** (level / count)
-        xs, ys = (
-            np.linspace(side / 2, length - side / 2, math.ceil((length - side) / (0.88 * side)) + 1)
-            if length > side
-            else [length / 2]
-            for length in (frame.width, frame.height)
-        )
-        levels.append([Window(complex(x - 0.5, y - 0.5), complex(side)) for y in ys for x in xs])
-    return levels
+def pyramid(frame: Frame, min_face: float) -> list[Tile]:
+    """Tiles that between them show every face from `min_face` wide to one that fills the frame, the coarsest first."""
+    tiles, step = [], min_face / _SMALLEST_IN_LEVEL
+    while True:
+        columns, rows = (math.ceil(length / step / _TILE) for length in (frame.width, frame.height))
+        extent = complex(frame.width / columns, frame.height / rows)
+        places = product(range(rows), range(columns))
+        tiles += [Tile(complex(x * extent.real, y * extent.imag), extent, step) for y, x in places]
+        if _LARGEST_IN_LEVEL * step > 1.3 * min(frame.width, frame.height):
+            return tiles[::-1]
+        step *= _LEVEL_RATIO
+
+
+def _with_margins(start: float, length: float, limit: float, step: float) -> tuple[float, int]:
+    """Where the network's input begins on one axis, and its pixels: the tile, and what the frame has around it."""
+    low, high = max(start - _MARGIN * step, 0), min(start + length + _MARGIN * step, limit)
+    pixels = max(math.ceil((high - low) / step / _GRAIN), 2) * _GRAIN
+    return (low + high - pixels * step) / 2, pixels
+
+
+def _without_repeats(hits: Iterable[Detection]) -> list[Detection]:
+    """The surest of each face's hits."""
+    ranked = sorted(hits, key=lambda hit: -hit.score)
+    centres, sides = np.array([hit.window for hit in ranked]).reshape(-1, 2).T
+    kept = np.ones(len(ranked), bool)
+    for at, hit in enumerate(ranked):
+        if kept[at]:
+            for near in np.flatnonzero(abs(centres[at + 1 :] - centres[at]) < abs(sides[at])) + at + 1:
+                kept[near] &= not hit.window.coincides(ranked[near].window)
+    return [hit for hit, is_kept in zip(ranked, kept, strict=True) if is_kept]

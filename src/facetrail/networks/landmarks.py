@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facetrail.geometry.crop import mirrored_points
+from facetrail.geometry.crop import face_window, mirrored_points
 from facetrail.geometry.markup import MIRRORED, POINT_COUNT
 from facetrail.geometry.plane import Window
 from facetrail.networks.layers import Layers, Tensor, build_network
@@ -57,10 +57,12 @@ def network_input(crop: Pixels) -> Floats:
 class RoughFace:
     points: Floats
     """(68, 2) in the frame."""
-    errors: Floats
-    """(68,) expected distance from the truth, in sides of the window."""
+    window: Window
+    """The `face_window` of the points."""
+    error: float
+    """The mean of the logs of the points' expected errors, in pixels of the input."""
     visibility: Floats
-    """(68,) log-odds that neither an object nor the head itself hides the point."""
+    """(68,) the probability that neither an object nor the head itself hides the point."""
     presence: float
     """Log-odds that the window holds a face, about upright."""
 
@@ -78,5 +80,6 @@ class LandmarkNetwork:
         points = points_of(heat, answer, CELL_CENTRES)
         if in_mirror:
             points, answer = mirrored_points(points, INPUT_SIZE), answer[MIRRORED]
-        errors = np.exp(answer[:, 2]) * np.float32(MARGIN / INPUT_SIZE)
-        return RoughFace(seen.to_frame(points, INPUT_SIZE), errors, answer[:, 3], presence.item())
+        points = seen.to_frame(points, INPUT_SIZE)
+        error, visibility = float(answer[:, 2].sum()) / POINT_COUNT, 0.5 + 0.5 * np.tanh(answer[:, 3] / 2)
+        return RoughFace(points, face_window(points), error, visibility, presence.item())

@@ -9,9 +9,11 @@ from facetrail.networks.weights import WEIGHTS_FOLDER
 
 OUR_WEIGHTS = {
     "bases": "facetrail train",
+    "calibration": "python -m training.calibration",
+    "detector": "python -m training.detector",
     "head": "python -m training.head",
     "identity": "python -m training.identity",
-    "mapping": "python -m training.refiner",
+    "landmarks": "python -m training.landmarks",
     "nose_detector": "python -m training.nose_quality",
     "nose_pose": "python -m training.nose_quality",
     "nose_tracker": "python -m training.nose_tracker",

@@ -27,7 +27,7 @@ class StartFinder:
     def __init__(self, found: FirstPass, models: GenericModels, progress: Progress) -> None:
         self._found, self._models, self._progress = found, models, progress
         linked = link(found.tracklets, found.store, found.video.cuts, models.identity)
-        self._people = People(linked, []).final_tracks(len(found.video.frames))
+        self._people = People(linked, found.video, []).final_tracks()
 
     def for_prominent_person(self, region: Region, best_first: bool) -> Clues:
         """For the person with the greatest size times time on screen, of those who ever show the region."""

@@ -19,7 +19,7 @@ from facetrail.tracking.models import load_models
 from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame, grid_to_view, view_to_grid
 
-_TRIES = [size * np.exp(1j * np.radians(roll)) for size in (1, 0.72) for roll in (0, 45, -45, 90, -90, 180)]
+_TRIES = [size * np.exp(1j * np.radians(roll)) for size in (1, 0.72) for roll in (0, 60, -60, 120, -120, 180)]
 _LEAST_OVERLAP = 0.2  # of a fitted face and its box, which may well be drawn around the whole head
 _AGREES = 0.12  # window sides between a generic fit and the correction, within which it is of the same face
 _STILL_THE_FACE = 0.8  # correlation with the corrected frame
@@ -38,7 +38,7 @@ def face_in_box(frame: Frame, box: Floats, models: Path | None = None) -> tuple[
     """The (68, 2) points of the face in an x, y, w, h box, and True; or the mean face in the box, and False."""
     guess = grid_to_view(mean_face_in(box), frame.pixel_aspect)
     fitter = load_models(Settings(models=models)).fitter
-    window = fitter.landmarks.window_for(guess)
+    window = face_window(guess)
     fits = [fit for factor in _TRIES if (fit := fitter.fit_new(frame, window.scaled(factor)))]
     faces = [
         fit.face for fit in fits if box_overlap(bounding_box(fit.face.points), bounding_box(guess)) > _LEAST_OVERLAP

@@ -19,7 +19,8 @@ from facetrail.video.cache import FrameCache
 from facetrail.video.frame import map_boxes, view_to_grid
 
 _PORTRAIT_SIZE, _PORTRAIT_MARGIN = 192, 1.45
-_SURE_ENOUGH = 1.3  # times the least doubt
+_SURE_ENOUGH = 1.3  # times the least expected error
+_LEAST_CONFIDENCE = 0.02  # below it the points are no more than a guess, and only their box is given
 
 
 def assemble_people(
@@ -40,14 +41,16 @@ def assemble_person(person_id: int, track: Track, store: FaceStore, video: Video
 
     fitted = np.flatnonzero(slots != NO_SLOT)
     follows = (np.diff(frames[fitted], prepend=-2) == 1) & ~np.isin(frames[fitted], video.cuts)
-    for span, solved, solved_errors in solve_over_time(store, slots[fitted], follows & (not raw)):
+    for span, solved in solve_over_time(store, slots[fitted], follows & (not raw)):
         rows = fitted[span]
-        points[rows], errors[rows] = view_to_grid(solved, aspects[rows]), solved_errors
-        visibility[rows] = in_picture(points[rows], sizes[rows])
+        points[rows], errors[rows] = view_to_grid(solved["points"], aspects[rows]), solved["errors"]
+        visibility[rows] = solved["visibility"] * in_picture(points[rows], sizes[rows])
 
     boxes = bounding_box(points)
     for row in np.flatnonzero(slots == NO_SLOT):
         boxes[row] = map_boxes(view_to_grid, box_of_window(observations[row].window), aspects[row])
+    unfit = face_confidence(errors, visibility) < _LEAST_CONFIDENCE
+    points[unfit] = errors[unfit] = visibility[unfit] = np.nan
     return Person(
         id=person_id,
         frames=frames,

@@ -92,16 +92,25 @@ def _search(before: Pixels, frame: Frame, guess: Window) -> Window:
 
 
 def follow_points(
-    before: Pixels, window: Window, points: Floats, after: Pixels, after_window: Window, moved: Window
+    before: Pixels,
+    window: Window,
+    points: Floats,
+    after: Pixels,
+    after_window: Window,
+    moved: Window,
+    visibility: Floats | float = 1.0,
 ) -> Motion:
-    """The motion of the `points` of crop `before`, whose `window` has `moved` as `align` found."""
+    """The motion of the `points` of crop `before`, whose `window` has `moved` as `align` found.
+
+    The patch of a hidden point shows something else, so that point moves with the face as a whole.
+    """
     turn = moved.side / window.side
     shift = moved.centre - turn * window.centre
     carried = after_window.to_crop(as_points(turn * as_complex(points) + shift), CROP_SIZE)
     offsets, errors = _follow_patches(
         recrop(before, moved, after_window), after, carried + _PATCH_OFFSETS, _PATCH_HEIGHTS
     )
-    return Motion(turn, shift + as_complex(offsets) * (after_window.side / CROP_SIZE), errors)
+    return Motion(turn, shift + visibility * as_complex(offsets) * (after_window.side / CROP_SIZE), errors * visibility)
 
 
 @compiled

@@ -2,19 +2,17 @@
 
 import zipfile
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from facetrail.errors import ModelError
 from facetrail.geometry.plane import Window
-from facetrail.networks.cache import load_google_networks, models_folder
 from facetrail.networks.detector import FaceDetector
 from facetrail.networks.identity import GradientMeasure
 from facetrail.networks.interfaces import SamePersonMeasure
-from facetrail.networks.mapping import MeshLandmarks, MeshMapping
-from facetrail.networks.mesh import MeshNetwork
+from facetrail.networks.landmarks import LandmarkNetwork
 from facetrail.networks.weights import load_weights
 from facetrail.settings import Settings
 from facetrail.tracking.first_pass.fitter import GenericFitter
@@ -37,16 +35,13 @@ class GenericModels:
 
 
 def load_models(settings: Settings) -> GenericModels:
-    models = _shipped(models_folder(settings.models).absolute())
+    models = _shipped()
     return replace(models, bases=_trained(Path(settings.trained))) if settings.trained else models
 
 
-@lru_cache(maxsize=2)
-def _shipped(models: Path) -> GenericModels:
-    google = load_google_networks(models)
-    fitter = GenericFitter(
-        FaceDetector(google), MeshLandmarks(MeshNetwork(google), MeshMapping(**load_weights("mapping")))
-    )
+@cache
+def _shipped() -> GenericModels:
+    fitter = GenericFitter(FaceDetector(), LandmarkNetwork())
     return GenericModels(fitter, GradientMeasure(), GenericBases.from_arrays(load_weights("bases")), QualityMeter())
 
 

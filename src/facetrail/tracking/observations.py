@@ -6,7 +6,7 @@ Windows and points are in the frame's view (see `Frame`) until the result is ass
 import math
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import BinaryIO, NamedTuple
 
@@ -16,12 +16,14 @@ from numpy.typing import NDArray
 from facetrail.geometry.crop import CROP_SIZE, face_window, recrop
 from facetrail.geometry.markup import POINT_COUNT
 from facetrail.geometry.plane import Window
+from facetrail.networks.calibration import log_error
 from facetrail.result import Step
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.tracking.flow import Motion
 from facetrail.video.frame import Frame
 
 NO_SLOT = -1
+ALL_VISIBLE = np.ones(POINT_COUNT, np.float32)
 
 
 @dataclass(slots=True)
@@ -32,10 +34,17 @@ class Face:
     points: Floats
     errors: Floats
     """(68,) the expected distance of each point from the truth, in crop pixels."""
+    visibility: Floats = field(default_factory=lambda: ALL_VISIBLE)
+    """(68,) the probability that neither an object nor the head itself hides each point."""
+    evidence: float = math.nan
+    """The log-odds of a face, if the generic networks judged it in this frame."""
+    is_carried: bool = False
+    """Whether optical flow alone moved the points here from the neighbouring frame."""
 
     @property
     def expected_error(self) -> float:
-        return float(self.errors.sum()) / POINT_COUNT
+        """Over the face, in which hidden points count for less."""
+        return math.exp(log_error(self.errors, self.visibility))
 
     def is_in_view(self, frame: Frame) -> bool:
         """Whether enough of the face is inside the picture for its points to mean something."""
@@ -65,6 +74,12 @@ class Observation(NamedTuple):
     expected_error: float
     step: Step
     appraisal: Appraisal = Appraisal()
+    evidence: float = math.nan
+    is_carried: bool = False
+
+    @property
+    def was_judged(self) -> bool:
+        return not math.isnan(self.evidence)
 
     @property
     def has_points(self) -> bool:
@@ -83,6 +98,7 @@ RECORD = np.dtype(
         ("window", np.complex128, 2),
         ("points", np.float32, (POINT_COUNT, 2)),
         ("errors", np.float32, POINT_COUNT),
+        ("visibility", np.float32, POINT_COUNT),
         ("moved_from", np.int64),  # the slot of the previous frame's face, if the motion from it is known
         ("turn", np.complex128),
         ("shifts", np.complex64, POINT_COUNT),
@@ -101,9 +117,9 @@ class FaceStore:
 
     def add(self, face: Face, step: Step, moved_from: int = NO_SLOT, motion: Motion | None = None) -> Observation:
         link = (moved_from, *motion) if motion else (NO_SLOT, 1, 0, 0)
-        record = np.array((face.window, face.points, face.errors, *link), RECORD)
+        record = np.array((face.window, face.points, face.errors, face.visibility, *link), RECORD)
         slot = self._append(record.tobytes() + face.crop.tobytes())
-        return Observation(slot, face.window, face.expected_error, step)
+        return Observation(slot, face.window, face.expected_error, step, Appraisal(), face.evidence, face.is_carried)
 
     def revise(self, slot: int, points: Floats, errors: Floats) -> None:
         """Give a face other points. Nothing is overwritten, so that a resumed run finds Step 1's as they were."""
@@ -115,7 +131,7 @@ class FaceStore:
         content = self._read(slot, _ROOM)
         record = (self.records([slot]) if slot in self._revisions else np.frombuffer(content, RECORD, 1))[0]
         crop = np.frombuffer(content, np.uint8, offset=RECORD.itemsize).reshape(CROP_SIZE, CROP_SIZE)
-        return Face(Window(*record["window"].tolist()), crop, record["points"], record["errors"])
+        return Face(Window(*record["window"].tolist()), crop, record["points"], record["errors"], record["visibility"])
 
     def records(self, slots: Iterable[int]) -> NDArray[np.void]:
         """Everything but the crops, as an array of `RECORD`."""

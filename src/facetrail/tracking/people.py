@@ -1,23 +1,22 @@
 """The people of one video while the steps work on them."""
 
 import cmath
-import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
 from facetrail.geometry.plane import ON_TARGET, OVERLAPPING, Window
+from facetrail.networks.calibration import CONVINCING
+from facetrail.result import VideoInfo
 from facetrail.settings import SMALLEST_FACE
+from facetrail.tracking.evidence import track_evidence
 from facetrail.tracking.observations import Track
 from facetrail.tracking.personal.detector.mixture import PersonDetector
 from facetrail.tracking.personal.detector.training import Scene
 from facetrail.tracking.personal.learning import PersonalModel
 
-_CONVINCING_ERROR = 2.8  # crop pixels; a frame with a larger expected error counts for little as evidence
-_CONVINCING_FRAMES = 3.0  # the evidence that a person needs to be reported
-_FRAMES_FOR_ONE = 500  # a short video asks for less: one sure frame for so many of its frames
-_ESTABLISHED = 12.0  # the evidence that a person needs to get models of their own
+_ESTABLISHED = 12  # the frames that a person needs to get models of their own
 # How far a face may differ in log size and in roll from a known one: at once, for each frame between, and at most.
 _CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9
 
@@ -31,7 +30,7 @@ class TrackedPerson:
     model: PersonalModel | None = None
 
     def __post_init__(self) -> None:
-        self.established = self.evidence() >= _ESTABLISHED
+        self.established = len(self.track) >= _ESTABLISHED
         """Seen well enough to learn from. The others may be fragments of these, and give way to them."""
         self._anchors = sorted(self.track)
         self._anchor_sides = [self.track[frame].window.side for frame in self._anchors]
@@ -48,19 +47,18 @@ class TrackedPerson:
             for anchor, side in zip(self._anchors[near], self._anchor_sides[near], strict=True)
         )
 
-    def evidence(self) -> float:
-        """About the number of frames that surely show a face."""
-        return sum(math.exp(-((seen.expected_error / _CONVINCING_ERROR) ** 4)) for seen in self.track.values())
-
 
 class People:
-    def __init__(self, tracks: list[Track], pointed: list[tuple[int, Window]]) -> None:
-        """`pointed` are the frames and windows at which the user says that there is a face."""
-        self.everyone = sorted(
-            (TrackedPerson(track) for track in tracks), key=lambda person: (-len(person.track), min(person.track))
-        )
-        for person in (person for place in pointed for person in self._at(*place)):
+    def __init__(self, tracks: list[Track], video: VideoInfo, pointed: list[tuple[int, Window]]) -> None:
+        """Of the tracks with evidence enough, or at whose frame and window the user has `pointed`."""
+        self.everyone = [TrackedPerson(track) for track in sorted(tracks, key=_longest_first)]
+        vouched = [person for place in pointed for person in self._at(*place)]
+        for person in vouched:
             person.established = True
+        bounds = [video.frames.start, *video.cuts, video.frames.stop]
+        self.everyone = [
+            one for one in self.everyone if one in vouched or track_evidence(one.track, bounds) > CONVINCING
+        ]
 
     @property
     def established(self) -> list[TrackedPerson]:
@@ -87,13 +85,15 @@ class People:
         others = (person.track[frame] for person in self.established if frame in person.track)
         return any(seen.has_points and seen.window.separation(window) < ON_TARGET for seen in others)
 
-    def final_tracks(self, frame_count: int) -> list[Track]:
-        """The people of whom there is evidence enough, the longest on screen first."""
-        needed = min(_CONVINCING_FRAMES, frame_count / _FRAMES_FOR_ONE)
-        tracks = [person.track for person in self.everyone if person.established or person.evidence() >= needed]
-        return sorted(tracks, key=lambda track: (-len(track), min(track)))
+    def final_tracks(self) -> list[Track]:
+        """The longest on screen first."""
+        return sorted((person.track for person in self.everyone if person.track), key=_longest_first)
 
     def _at(self, frame: int, window: Window) -> list[TrackedPerson]:
         return [
             person for person in self.everyone if frame in person.track and person.track[frame].window.coincides(window)
         ]
+
+
+def _longest_first(track: Track) -> tuple[int, int]:
+    return -len(track), min(track)

@@ -38,14 +38,15 @@ _LEAST_CORRELATION = 0.5  # two crops that correlate less are not tied to each o
 _LASTING = 7  # loosen the tie to the last frame when flow and measurement disagree over this many frames
 _CHANCE = 0.5  # the share of a point's jitter that such a disagreement may reach by chance
 _MISLED = 0.5  # the share of the disagreement beyond that which is added to flow's error
+_REACH = 1.2  # the farthest that a point of typical error is moved, in times that error
 _RELEASE = 2.5  # how strongly a blink or a parting of the lips loosens that feature's tie
 _QUIET_IMAGE = 0.22  # crop pixels of unexplained change that an undisturbed face shows
 _UNSURE = 1.35  # a lid or lip with so many times its usual error may be covered, and is not loosened
 _QUIET_OPENING = 0.25  # crop pixels by which a lid or lip may seem to open when it does not
 
 
-def solve_over_time(store: FaceStore, slots: Integers, follows: Mask) -> Iterator[tuple[slice, Floats, Floats]]:
-    """A person's faces a chunk at a time: which ones, their solved (n, 68, 2) points, and their (n, 68) errors.
+def solve_over_time(store: FaceStore, slots: Integers, follows: Mask) -> Iterator[tuple[slice, NDArray[np.void]]]:
+    """A person's faces a chunk at a time: which ones, and their records with the solved points.
 
     `follows` says which faces come straight after the one before, in the same shot. Only those are tied to it.
     """
@@ -54,8 +55,16 @@ def solve_over_time(store: FaceStore, slots: Integers, follows: Mask) -> Iterato
         span, kept = slice(first, start + _CHUNK + _OVERLAP), slice(start - first, start - first + _CHUNK)
         records = store.records(slots[span].tolist())
         _complete_motion(records, store, slots[span], follows[span])
-        points = _solve_records(records) if follows[span].any() else records["points"]
-        yield slice(start, start + _CHUNK), points[kept], records["errors"][kept]
+        if follows[span].any():
+            records["points"] = _within_reach(_solve_records(records), records)
+        yield slice(start, start + _CHUNK), records[kept]
+
+
+def _within_reach(solved: Floats, records: NDArray[np.void]) -> Floats:
+    """The solved points, drawn back to where the measurement allows. Flow that follows a passer-by can go farther."""
+    moves = as_complex(solved - records["points"])
+    reach = _REACH * records["errors"] ** 2 / _TYPICAL_ERROR * abs(records["window"][:, 1:]) / CROP_SIZE
+    return np.asarray(records["points"] + as_points(moves * np.minimum(reach / (abs(moves) + 1e-9), 1)))
 
 
 def _complete_motion(records: NDArray[np.void], store: FaceStore, slots: Integers, follows: Mask) -> None:
@@ -66,7 +75,9 @@ def _complete_motion(records: NDArray[np.void], store: FaceStore, slots: Integer
             before, after = store.face(earlier), store.face(later)
             guess = before.window.carried(face_window(before.points), face_window(after.points))
             moved, correlation = flow.align(before.crop, after.crop, after.window, guess)
-            motion = flow.follow_points(before.crop, before.window, before.points, after.crop, after.window, moved)
+            motion = flow.follow_points(
+                before.crop, before.window, before.points, after.crop, after.window, moved, before.visibility
+            )
             records["turn"][row], records["shifts"][row] = motion.turn, motion.shifts
             records["shift_errors"][row] = motion.errors if correlation > _LEAST_CORRELATION else np.inf
 

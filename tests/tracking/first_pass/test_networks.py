@@ -4,6 +4,9 @@ from skimage import data
 
 from facetrail.demo.scene import backdrop
 from facetrail.geometry.plane import Window
+from facetrail.networks.cache import load_google_networks
+from facetrail.networks.detector import pyramid
+from facetrail.networks.mesh import MeshNetwork
 from facetrail.settings import Settings
 from facetrail.tracking.models import load_models
 from facetrail.video.frame import Frame
@@ -31,19 +34,20 @@ def fitter():
     return load_models(Settings()).fitter
 
 
-def test_the_split_mesh_equals_mediapipes(fitter):
-    mesh = fitter.landmarks.mesh.fit_crop(data.astronaut()[24:216, 128:320].astype(np.float32) / 255)
+def test_the_split_mesh_equals_mediapipes():
+    mesh = MeshNetwork(load_google_networks()).fit_crop(data.astronaut()[24:216, 128:320].astype(np.float32) / 255)
     assert mesh.vertices[list(MEDIAPIPE_VERTICES), :2] == pytest.approx(
         np.array(list(MEDIAPIPE_VERTICES.values())), abs=0.01
     )
     assert mesh.irises == pytest.approx(np.array(MEDIAPIPE_IRISES), abs=0.01)
 
 
-def test_a_detection_leads_to_accurate_points(fitter):
-    where = place(200, 110, 70, 25)
+@pytest.mark.parametrize("roll", [0, 25, -90, 180])
+def test_a_detection_leads_to_accurate_points_at_any_roll(fitter, roll):
+    where = place(200, 110, 70, roll)
     ((frame, _),) = shots([where])
-    (hit,) = fitter.detector.detect(frame)
-    assert misfit(fitter.fit_new(frame, hit.window).face.points[None], hopper(), [where]) < 0.04
+    (face,) = fitter.faces_in(frame, pyramid(frame, 20))
+    assert misfit(face.points[None], hopper(), [where]) < 0.04
 
 
 def test_the_refiner_pulls_points_back_and_doubts_what_is_covered(fitter):

@@ -2,7 +2,7 @@
 
 Optical flow moves the points in every frame. The refiner checks them whenever flow leaves something
 unexplained, and at least every few frames. The landmark network runs on key frames: every twelfth, and any in
-which the expected error rises.
+which the expected error changes, as when something covers the face or leaves it.
 """
 
 from dataclasses import dataclass, replace
@@ -11,16 +11,17 @@ from facetrail.geometry.markup import LOWER_INNER_LIP, UPPER_INNER_LIP, UPPER_LI
 from facetrail.geometry.plane import Window, as_complex, as_points
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking import flow
-from facetrail.tracking.first_pass.fitter import Fit, GenericFitter
+from facetrail.tracking.first_pass.fitter import WORTH_FOLLOWING, Fit, GenericFitter
 from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame
 
-_MESH_EVERY = 12  # frames, at most, between two key frames
+_KEY_EVERY = 12  # frames, at most, between two key frames
 _REFINE_EVERY = 3  # frames, at most, between two runs of the refiner
 _ALIGNED = 0.8  # the correlation with the last frame's face above which flow is trusted
 _UNEXPLAINED = 0.55  # crop pixels of flow error at a lid or lip that call for the refiner
 _LIVELY = UPPER_LIDS + UPPER_INNER_LIP + LOWER_INNER_LIP
-_ERROR_RISE = 1.25  # an expected error of so many times the last key frame's calls for a new key frame
+_ERROR_CHANGE = 1.25  # the factor by which the expected error may differ from the last key frame's
+_PATIENCE = 25  # frames for which a face is followed with the evidence against it
 
 
 @dataclass(eq=False)
@@ -28,8 +29,10 @@ class FaceFollower:
     fit: Fit
     """The face in the last frame."""
     key_error: float
-    since_mesh: int = 0
+    since_key: int = 0
     since_refined: int = 0
+    since_seen: int = 0
+    """Frames since the networks last found the face `WORTH_FOLLOWING`."""
     keys: int = 0
     """The number of key frames so far."""
     velocity: complex = 0
@@ -51,10 +54,11 @@ class FaceFollower:
         """Move on to a neighbouring frame. Gives the motion, or None if the face is lost."""
         last = self.fit.face
         crop, window, moved, correlation = flow.locate(last.crop, last.window, last.points, frame, self.velocity)
-        motion = flow.follow_points(last.crop, last.window, last.points, crop, window, moved)
-        points = motion.apply(last.points)
-        fit = self._measure(frame, fitter, Face(window, crop, points, last.errors), correlation, motion.errors)
-        if fit is None or not fit.face.is_in_view(frame):
+        motion = flow.follow_points(last.crop, last.window, last.points, crop, window, moved, last.visibility)
+        carried = Face(window, crop, motion.apply(last.points), last.errors, last.visibility, is_carried=True)
+        fit = self._measure(frame, fitter, carried, correlation, motion.errors)
+        self.since_seen = 0 if fit and fit.face.evidence > WORTH_FOLLOWING else self.since_seen + 1
+        if fit is None or self.since_seen > _PATIENCE or not fit.face.is_in_view(frame):
             return None
         self.fit, self.velocity = fit, moved.centre - last.window.centre if correlation > _ALIGNED else 0
         self.correlation = correlation
@@ -63,8 +67,8 @@ class FaceFollower:
     def _measure(
         self, frame: Frame, fitter: GenericFitter, moved: Face, correlation: float, flow_errors: Floats
     ) -> Fit | None:
-        self.since_mesh, self.since_refined = self.since_mesh + 1, self.since_refined + 1
-        if self.since_mesh < _MESH_EVERY and correlation > _ALIGNED:
+        self.since_key, self.since_refined = self.since_key + 1, self.since_refined + 1
+        if self.since_key < _KEY_EVERY and correlation > _ALIGNED:
             if (
                 self.since_refined < _REFINE_EVERY
                 and correlation > flow.SMOOTH
@@ -72,13 +76,14 @@ class FaceFollower:
             ):
                 return self.fit._replace(face=moved)
             start = as_points(as_complex(moved.points) + self.fit.lead * moved.window.side)
-            fit = fitter.refine_in(moved.crop, moved.window, start)
-            if fit.is_sound and fit.face.expected_error < _ERROR_RISE * self.key_error:
+            fit = fitter.refine_in(moved.crop, moved.window, start, visibility=moved.visibility)
+            if fit.is_sound and 1 / _ERROR_CHANGE < fit.face.expected_error / self.key_error < _ERROR_CHANGE:
                 self.since_refined = 0
                 return fit._replace(lead=self.fit.lead)
-        key = fitter.fit_near(frame, moved.points)
-        if key is None or not key.is_sound:
+        # The network errs in other ways on a mirror image, and the solve over time averages the two.
+        key = fitter.fit_near(frame, moved.points, in_mirror=self.keys % 2 == 1)
+        if key is None:
             return None
-        self.since_mesh, self.since_refined, self.key_error = 0, 0, key.face.expected_error
+        self.since_key, self.since_refined, self.key_error = 0, 0, key.face.expected_error
         self.keys += 1
         return key

@@ -90,7 +90,7 @@ class LookAhead:
         return motion and self.arrival(moved, frame, motion)
 
     def arrival(self, follower: FaceFollower, frame: Frame, motion: Motion | None = None) -> Move:
-        is_due = follower.since_mesh == 0 and (follower.keys < _FIRST_KEYS or follower.keys % _APPRAISE_EVERY == 0)
+        is_due = follower.since_key == 0 and (follower.keys < _FIRST_KEYS or follower.keys % _APPRAISE_EVERY == 0)
         return Move(follower, motion, self._appraise(frame, follower.window) if is_due else Appraisal())
 
     def _lead_of(self, follower: FaceFollower, frame: int) -> _Lead:

@@ -4,15 +4,17 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from facetrail.geometry.plane import Window
-from facetrail.networks.detector import Detection, default_min_face
+from facetrail.geometry.plane import ON_TARGET, Window
+from facetrail.networks.detector import Tile, default_min_face
 from facetrail.result import Step
-from facetrail.tracking.first_pass.fitter import GenericFitter
+from facetrail.runtime.threads import side_by_side
+from facetrail.tracking.evidence import track_evidence
+from facetrail.tracking.first_pass.fitter import WORTH_FOLLOWING, GenericFitter
 from facetrail.tracking.first_pass.follower import FaceFollower
 from facetrail.tracking.first_pass.look_ahead import Appraise, LookAhead, Move
 from facetrail.tracking.first_pass.scanner import Scanner
 from facetrail.tracking.first_pass.shots import ShotWatcher
-from facetrail.tracking.observations import NO_SLOT, Face, FaceStore, Observation, Track, runs_of
+from facetrail.tracking.observations import NO_SLOT, FaceStore, Track, runs_of
 from facetrail.tracking.walk import walk
 from facetrail.video.frame import Frame
 
@@ -20,12 +22,10 @@ MOST_FACES = 500
 """In one frame."""
 _HELD_FRAMES = 150
 _HELD_BYTES = 300 << 20
-_LEAST_SCORE = 0.45
-_SURE = 2.3  # crop pixels of expected error, below which a fit surely covers one whole face
-_MUCH_WORSE = 1.3  # a fit gives way to a new one of the same face if its error is so many times as large
+_SIZE_SLACK = 0.8  # of a `min_face` that the user gave; a detection's size is rough
 _SAME_LOOK = 0.8  # the correlation with the last frame's face that rules out a cut
-_LOOK_IN_DOUBT = 30  # frames between the looks that the detector takes around an unsure fit
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
+_SIDES_AFTER_LOSS = 3.5  # how much of the picture those looks take in, in sides of the face's window
 
 
 class CrowdError(Exception):
@@ -68,7 +68,7 @@ class GenericTracker:
             yield frame
 
     def _add(self, frame: Frame) -> None:
-        state, is_first = self.state, not self.held
+        state = self.state
         is_cut = state.shots.is_cut(frame)
         moves = (
             []
@@ -79,14 +79,17 @@ class GenericTracker:
         if is_cut or (moves and state.shots.may_be_cut and not came_through):
             self._begin_shot(frame)
             moves = []
-        thumbnail, tracked = state.shots.thumbnail, [follower.window for follower, _ in state.followers]
-        state.scanner = state.scanner or Scanner(frame, thumbnail, self._smallest(frame))
-        due = state.scanner.due(frame, thumbnail, tracked)
-        tiles = state.scanner.tiles if is_first else due
+        if state.scanner:
+            tiles = state.scanner.due(
+                frame, state.shots.thumbnail, [follower.window for follower, _ in state.followers]
+            )
+        else:
+            state.scanner = Scanner(frame, state.shots.thumbnail, self._min_face or default_min_face(frame))
+            tiles = state.scanner.tiles
         self._advance(frame, moves)
         self.hold(frame)
         state.lost = [(when, track) for when, track in state.lost if when > self.held[0].index]
-        self._adopt(frame, self._detect(frame, tiles) + self._detect(frame, self._second_looks(frame)))
+        self._search(frame, tiles + self._around_lost_faces(frame))
 
     def hold(self, frame: Frame) -> None:
         """Keep a frame for following faces backwards."""
@@ -95,37 +98,30 @@ class GenericTracker:
             self.held.popleft()
 
     def finish(self) -> list[Track]:
-        """The tracklets. The last frame gets a full sweep, as the first did."""
-        if len(self.held) > 1 and self.state.scanner:
-            self._adopt(self.held[-1], self._detect(self.held[-1], self.state.scanner.tiles))
-        return [run for track in self.state.tracklets for run in runs_of(track)]
+        """The tracklets that are likelier than not to show a face."""
+        self._end_shot()
+        runs = (run for track in self.state.tracklets for run in runs_of(_without_loose_ends(track)))
+        return [run for run in runs if track_evidence(run) > 0]
+
+    def _end_shot(self) -> None:
+        if self.held and self.state.scanner:
+            self._search(self.held[-1], self.state.scanner.overdue(self.held[-1]))
 
     def _begin_shot(self, frame: Frame) -> None:
+        self._end_shot()
         self.state.cuts.append(frame.index)
         self.state.followers, self.state.lost, self.state.scanner = [], [], None
         self.held.clear()
 
-    def _second_looks(self, frame: Frame) -> list[Window]:
-        """Tiles around faces that were just lost, or whose fit is unsure."""
-        now, state = frame.index, self.state
-        lost = [track.get(when - 1) for when, track in state.lost if now - when in _LOOK_AFTER_LOSS]
-        doubtful = [
-            track[now]
-            for _, track in state.followers
-            if len(track) % _LOOK_IN_DOUBT == 0 and track[now].expected_error > _SURE
-        ]
-        windows = [seen.window for seen in (*lost, *doubtful) if seen]
-        return [
-            window.scaled(4)
-            for at, window in enumerate(windows)
-            if not any(window.distance(other) < 1 for other in windows[:at])
-        ]
+    def _around_lost_faces(self, frame: Frame) -> list[Tile]:
+        lost = (track.get(when - 1) for when, track in self.state.lost if frame.index - when in _LOOK_AFTER_LOSS)
+        return [Tile.around(seen.window, _SIDES_AFTER_LOSS) for seen in lost if seen]
 
     def _advance(self, frame: Frame, moves: list[tuple[Move | None, Track]]) -> None:
         kept: list[tuple[FaceFollower, Track]] = []
         # When two followers land on one face, it goes to the one whose look changed least.
         for move, track in sorted(moves, key=lambda item: _unexplained(item[0])):
-            if move and not any(_same_place(move.follower.window, other.window) for other, _ in kept):
+            if move and not any(_is_on(move.follower.window, other.window) for other, _ in kept):
                 before = track.get(frame.index - 1)
                 self._record(track, frame, move, before.slot if before else NO_SLOT)
                 kept.append((move.follower, track))
@@ -133,53 +129,35 @@ class GenericTracker:
                 self.state.lost.append((frame.index, track))
         self.state.followers = kept
 
-    def _detect(self, frame: Frame, tiles: list[Window]) -> list[Detection]:
-        return self._fitter.detector.search(frame, tiles, _LEAST_SCORE, self._smallest(frame)) if tiles else []
-
-    def _smallest(self, frame: Frame) -> float:
-        return self._min_face or default_min_face(frame)
-
-    def _adopt(self, frame: Frame, detections: list[Detection]) -> None:
-        """Start a tracklet at each detection that is a new face."""
-        for hit in detections:
-            window, too_small = hit.window, self._min_face and hit.width < 0.8 * self._min_face
-            if too_small or any(_explains(track[frame.index], window) for track in self._tracks_in(frame)):
-                continue
-            fit = self._fitter.fit_new(frame, window)
-            if fit and self._claim(frame, fit.face):
+    def _search(self, frame: Frame, tiles: list[Tile]) -> None:
+        """Start a tracklet at each new face in the tiles."""
+        hits = self._fitter.detector.detect(frame, tiles) if tiles else []
+        if sum(hit.score > 0 for hit in hits) > MOST_FACES:
+            raise CrowdError(f"a frame has more than {MOST_FACES} faces")
+        smallest = _SIZE_SLACK * (self._min_face or 0)
+        new = [hit.window for hit in hits if hit.width >= smallest and self._is_free(frame, hit.window)]
+        for fit in side_by_side(lambda window: self._fitter.fit_new(frame, window), new):
+            if fit and fit.face.is_in_view(frame) and self._is_free(frame, fit.face.window):
                 follower, track = FaceFollower.starting_at(fit), Track()
                 self._record(track, frame, self._look_ahead.arrival(follower, frame))
                 self._follow_back(follower, track)
                 self.state.tracklets.append(track)
                 self.state.followers.append((follower, track))
-                if len(self.state.followers) > MOST_FACES:
-                    raise CrowdError(f"a frame has more than {MOST_FACES} faces")
 
     def _follow_back(self, follower: FaceFollower, track: Track) -> None:
         earlier = list(self.held)[-2::-1]
 
         def look(back: int, _: int) -> Move | None:
             move = self._look_ahead.move(follower, earlier[back])
-            return move if move and self._claim(earlier[back], move.follower.fit.face) else None
+            return move if move and self._is_free(earlier[back], move.follower.window) else None
 
         for back, move in walk(range(len(earlier)), look):
             self._record(track, earlier[back], move)
             follower = move.follower
 
-    def _claim(self, frame: Frame, face: Face) -> bool:
-        """Whether a face is new here. It displaces much worse fits of the same face, which lock onto a part of it."""
-        rivals = [track for track in self._tracks_in(frame) if _same_place(track[frame.index].window, face.window)]
-        if any(track[frame.index].expected_error < _MUCH_WORSE * face.expected_error for track in rivals):
-            return False
-        for track in rivals:
-            del track[frame.index]
-        state = self.state
-        state.lost += [(frame.index, track) for _, track in state.followers if self.held[-1].index not in track]
-        state.followers = [(follower, track) for follower, track in state.followers if self.held[-1].index in track]
-        return True
-
-    def _tracks_in(self, frame: Frame) -> list[Track]:
-        return [track for _, track in (*self.state.followers, *self.state.lost) if frame.index in track]
+    def _is_free(self, frame: Frame, window: Window) -> bool:
+        others = (track.get(frame.index) for _, track in (*self.state.followers, *self.state.lost))
+        return not any(seen and _is_on(window, seen.window) for seen in others)
 
     def _record(self, track: Track, frame: Frame, move: Move, moved_from: int = NO_SLOT) -> None:
         observation = self._store.add(move.follower.fit.face, Step.GENERIC, moved_from, move.motion)
@@ -190,12 +168,15 @@ def _unexplained(move: Move | None) -> float:
     return float(move.motion.errors.sum()) if move and move.motion else 0
 
 
-def _explains(seen: Observation, detected: Window) -> bool:
-    """Whether a detection needs no look: a tracked face matches it, or is too sure to have room for another."""
-    return seen.window.distance(detected) < 0.22 or (seen.expected_error < _SURE and _same_place(seen.window, detected))
+def _is_on(window: Window, face: Window) -> bool:
+    """Whether a window shows this face, or a part of it: a mouth or an ear can pass for a small face."""
+    return window.coincides(face) or (2 * abs(window.side) < abs(face.side) and window.separation(face) < ON_TARGET)
 
 
-def _same_place(one: Window, other: Window) -> bool:
-    """A looser test than `coincides`, for fits that differ in size or roll as two real faces side by side would not."""
-    unlike = abs(one.side - other.side) > 0.3 * max(abs(one.side), abs(other.side))
-    return one.coincides(other) or (unlike and one.coincides(other, within=0.33, size_ratio=3.5))
+def _without_loose_ends(track: Track) -> Track:
+    """The frames before the networks began to doubt the face for good, on either side. Beyond, it may have drifted."""
+    looks = [(frame, seen.evidence > WORTH_FOLLOWING) for frame, seen in sorted(track.items()) if seen.was_judged]
+    seen = [frame for frame, is_seen in looks if is_seen]
+    start = max((frame + 1 for frame, _ in looks if frame < seen[0]), default=min(track))
+    stop = min((frame for frame, _ in looks if frame > seen[-1]), default=max(track) + 1)
+    return {frame: track[frame] for frame in range(start, stop)}

@@ -1,7 +1,8 @@
 """Steps 2 to 4 over the people of one video."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from facetrail.geometry.crop import CROP_SIZE, face_window
@@ -12,7 +13,6 @@ from facetrail.runtime.threads import side_by_side
 from facetrail.settings import Progress
 from facetrail.tracking import flow
 from facetrail.tracking.gaps.order import PROBES, Gap, expected_window, gaps_of, is_leaving, search_gap, sparse_frames
-from facetrail.tracking.gaps.scenery import is_scenery
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import Face, FaceStore
 from facetrail.tracking.people import People, TrackedPerson
@@ -41,6 +41,7 @@ from facetrail.video.frame import Frame
 _WORTH_FITTING = -0.6  # the least score of the person's detector that is worth a fit, next to a known frame
 _WORTH_FITTING_AFAR = -0.15  # the same farther into a gap
 _LIKE_IN_A_CROWD = 0.72  # a stricter failure check, for a fit that a surer face overlaps
+_RULED_OUT = -4.0  # log-odds
 _FRAMES_A_PROBE = 200  # a person earns one search of a whole frame for so many frames on screen
 _UPDATE_EXAMPLES = 24
 _SECOND_PROBES = (1, 2, 4, 7)  # Step 4's distances from a known frame; 4 and 7 are ones that Step 2 skipped
@@ -207,9 +208,11 @@ class PersonalSteps:
     def _keep(self, person: TrackedPerson, frame: Frame, face: Face, step: Step) -> bool:
         if not face.is_in_view(frame) or not person.could_be(frame.index, face.window):
             return False
-        if is_scenery(frame, face.window, person.track, self.frames) or not self.people.claim(frame.index, face.window):
+        # The person's own models speak for the face, so the generic networks need only not rule it out.
+        rough, evidence = self.models.fitter.judge(frame, face.window, off_centre=math.inf)
+        if evidence < _RULED_OUT or not self.people.claim(frame.index, face.window):
             return False
-        person.track[frame.index] = self.store.add(face, step)
+        person.track[frame.index] = self.store.add(replace(face, visibility=rough.visibility), step)
         return True
 
 

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from facetrail.errors import InputError, PersonNotFoundError
-from facetrail.networks.detector import default_min_face
+from facetrail.networks.detector import default_min_face, pyramid
 from facetrail.networks.interfaces import SamePersonMeasure
 from facetrail.runtime.arrays import Floats
-from facetrail.tracking.first_pass.scanner import all_tiles
 from facetrail.tracking.linking.linker import track_signature
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import FaceStore, Track
@@ -16,10 +15,8 @@ from facetrail.video.source import open_video
 def photo_signature(photo: Path, models: GenericModels) -> Floats:
     """The signature of the largest face in a photo."""
     frame = next(iter(open_video(photo).frames()))
-    hits = models.fitter.detector.detect(frame, all_tiles(frame, 3 * default_min_face(frame)))
-    for hit in sorted(hits, key=lambda hit: -abs(hit.window.side)):
-        if fit := models.fitter.fit_new(frame, hit.window):
-            return models.identity.signature(*fit.face.aligned())
+    if faces := models.fitter.faces_in(frame, pyramid(frame, 3 * default_min_face(frame))):
+        return models.identity.signature(*max(faces, key=lambda face: abs(face.window.side)).aligned())
     raise InputError(f"{photo}: no face was found in this photo")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from facetrail.geometry.features import orientation_cells, sample_parts
 from facetrail.geometry.subspace import principal_components
-from facetrail.runtime.arrays import Floats, Pixels
+from facetrail.runtime.arrays import Floats, Mask, Pixels
 
 SAMPLES_A_SIDE, SPACING = 4, 2
 
@@ -42,12 +42,20 @@ class Appearance:
     """(components, 68 * features), orthonormal rows."""
 
     @classmethod
-    def learn(cls, parts: Sequence[Floats], components: int) -> "Appearance":
+    def learn(cls, parts: Sequence[Floats], components: int, visible: Mask | bool = True) -> "Appearance":
         samples = np.array(parts)
-        mean = samples.mean(0)
-        return cls(mean, principal_components((samples - mean).reshape(len(samples), -1), components)[0])
+        visible = np.broadcast_to(visible, samples.shape[:2])
+        mean = mean_of_visible(samples, visible)
+        changes = (samples - mean) * visible[..., None]
+        return cls(mean, principal_components(changes.reshape(len(samples), -1), components)[0])
 
     def joined(self, generic_basis: Floats) -> "Appearance":
         """With the generic directions added, so that [U B]'[U B] = I as equation 9 requires."""
         rest = generic_basis - generic_basis @ self.basis.T @ self.basis
         return Appearance(self.mean, np.concatenate([self.basis, principal_components(rest, len(rest))[0]]))
+
+
+def mean_of_visible(parts: Floats, visible: Mask) -> Floats:
+    """The mean of (faces, 68, ...) values over the faces in which each point is visible; 0 where it never is."""
+    shares = visible / np.maximum(visible.sum(0), 1)
+    return np.asarray(np.einsum("fk,fk...->k...", shares.astype(np.float32), parts))

@@ -41,14 +41,14 @@ class Prior(NamedTuple):
 
 
 @compiled
-def descend(level: Level, prior: Prior, cells: Floats, parameters: Floats, weights: Floats) -> Floats:
-    """Improve the `parameters` and the (68,) `weights` of the parts, in place. Gives each part's correlation."""
+def descend(level: Level, prior: Prior, cells: Floats, parameters: Floats, weights: Floats, limits: Floats) -> Floats:
+    """Improve the `parameters` and the parts' (68,) `weights`, up to `limits`, in place. Gives their correlations."""
     expected = parts = level.mean
     for _ in range(_ITERATIONS):
         points = add_rows(parameters, prior.basis, prior.mean).reshape(POINT_COUNT, 2)
         parts = sample_parts(cells, level.cell, points, SAMPLES_A_SIDE, SPACING).ravel()
         expected = _nearest_appearance(level, parts, expected, weights)
-        precision, pull = _weigh_parts(level, parts, expected, weights)
+        precision, pull = _weigh_parts(level, parts, expected, weights, limits)
         count, length = len(parameters), 0.0
         hessian, system = add_rows(precision, level.hessians, prior.precision.ravel()), np.empty((count, count + 1))
         for j in range(count):
@@ -78,7 +78,9 @@ def _nearest_appearance(level: Level, parts: Floats, expected: Floats, weights: 
 
 
 @compiled
-def _weigh_parts(level: Level, parts: Floats, expected: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def _weigh_parts(
+    level: Level, parts: Floats, expected: Floats, weights: Floats, limits: Floats
+) -> tuple[Floats, Floats]:
     """Weigh down the parts that match far worse than the median one. Gives their (68,) precisions and (136,) pulls."""
     size = len(parts) // POINT_COUNT
     residual, energy = np.empty(size, np.float32), np.empty(POINT_COUNT, np.float32)
@@ -90,7 +92,7 @@ def _weigh_parts(level: Level, parts: Floats, expected: Floats, weights: Floats)
         pull[2 * k], pull[2 * k + 1] = dot(level.slopes[2 * k], residual), dot(level.slopes[2 * k + 1], residual)
     usual = _upper_median(energy) + 0.05
     for k in range(POINT_COUNT):
-        weights[k] = min(1.5 * usual / (energy[k] + 1e-6), 1) ** 2
+        weights[k] = limits[k] * min(1.5 * usual / (energy[k] + 1e-6), 1) ** 2
         precision[k] = weights[k] * size / _CORRELATED / usual
         pull[2 * k] *= precision[k]
         pull[2 * k + 1] *= precision[k]

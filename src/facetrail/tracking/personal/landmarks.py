@@ -14,8 +14,8 @@ import numpy as np
 from facetrail.geometry.features import orientation_cells
 from facetrail.geometry.markup import POINT_COUNT
 from facetrail.geometry.shape_model import ShapeModel
-from facetrail.runtime.arrays import Floats, Pixels
-from facetrail.tracking.personal.appearance import SCALES, Appearance
+from facetrail.runtime.arrays import Floats, Mask, Pixels
+from facetrail.tracking.personal.appearance import SCALES, Appearance, mean_of_visible
 from facetrail.tracking.personal.degrade import degraded
 from facetrail.tracking.personal.gauss_newton import Level, Prior, descend
 from facetrail.tracking.personal.generic_bases import GenericBases
@@ -46,8 +46,15 @@ class LandmarkModel:
     levels: tuple[Level, ...]
 
     @classmethod
-    def learn(cls, faces: Sequence[tuple[Pixels, Floats]], generic: GenericBases) -> "LandmarkModel":
-        """From one person's aligned crops and the points in them, as `Face.aligned` gives."""
+    def learn(
+        cls, faces: Sequence[tuple[Pixels, Floats]], generic: GenericBases, visible: Mask | bool = True
+    ) -> "LandmarkModel":
+        """From one person's aligned crops and the points in them, as `Face.aligned` gives.
+
+        The patch of a point that is not `visible`, (faces, 68), shows something else, and teaches nothing.
+        """
+        visible = np.broadcast_to(visible, (len(faces), POINT_COUNT))
+        visible = np.concatenate([visible, visible[::2]])
         shape = generic.shape.personalised(np.array([points for _, points in faces]), _GENERIC_SHARE, _SHAPE_COMPONENTS)
         random = np.random.default_rng(0)
         faces = [*faces, *((degraded(crop, random), points) for crop, points in faces[::2])]
@@ -55,10 +62,11 @@ class LandmarkModel:
         levels = []
         for scale, generic_basis in zip(SCALES, generic.appearance, strict=True):
             seen = [(scale.cells(crop), points) for crop, points in faces]
-            appearance = Appearance.learn([scale.parts(*face) for face in seen], _PERSONAL_COMPONENTS).joined(
+            appearance = Appearance.learn([scale.parts(*face) for face in seen], _PERSONAL_COMPONENTS, visible).joined(
                 generic_basis
             )
-            slopes = np.mean([scale.slopes(*face) for face in seen[:: len(seen) // _SLOPE_SAMPLES + 1]], 0)
+            sample = slice(None, None, len(seen) // _SLOPE_SAMPLES + 1)
+            slopes = mean_of_visible(np.array([scale.slopes(*face) for face in seen[sample]]), visible[sample])
             jacobian = (moves @ slopes).transpose(1, 0, 2).reshape(len(shape.basis), -1)
             jacobian -= jacobian @ appearance.basis.T @ appearance.basis
             by_part = jacobian.reshape(len(shape.basis), POINT_COUNT, -1).transpose(1, 0, 2)
@@ -70,7 +78,9 @@ class LandmarkModel:
             )
         return cls(shape, tuple(levels))
 
-    def fit(self, crop: Pixels, start: Floats, start_errors: Floats | None = None) -> ModelFit:
+    def fit(
+        self, crop: Pixels, start: Floats, start_errors: Floats | None = None, visibility: Floats | float = 1.0
+    ) -> ModelFit:
         """Fit an aligned crop from (68, 2) points in it.
 
         With `start_errors`, (68,) in crop pixels, the start also counts as a measurement that is so accurate.
@@ -80,8 +90,12 @@ class LandmarkModel:
         trust = np.repeat(np.zeros(POINT_COUNT) if start_errors is None else start_errors**-2, 2).astype(np.float32)
         precision = np.diag(1 / self.shape.variances) + (basis * trust) @ basis.T
         anchor = basis @ (trust * (start - self.shape.mean).ravel())
-        prior, weights = Prior(self.shape.mean.ravel(), basis, precision, anchor), np.ones(POINT_COUNT, np.float32)
+        prior, weights = (
+            Prior(self.shape.mean.ravel(), basis, precision, anchor),
+            np.full(POINT_COUNT, visibility, np.float32),
+        )
+        limits = weights.copy()
         is_close = start_errors is not None and start_errors.mean() < _CLOSE_START
         for level in self.levels[-1:] if is_close else self.levels:
-            correlation = descend(level, prior, orientation_cells(crop, level.cell), parameters, weights)
+            correlation = descend(level, prior, orientation_cells(crop, level.cell), parameters, weights, limits)
         return ModelFit(self.shape.instance(parameters), correlation)

@@ -10,6 +10,7 @@ from facetrail.geometry.plane import as_complex, as_points
 from facetrail.result import Step
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.threads import side_by_side
+from facetrail.table import LEAST_VISIBILITY
 from facetrail.tracking.observations import Face, FaceStore, Track
 from facetrail.tracking.personal.generic_bases import GenericBases
 from facetrail.tracking.personal.landmarks import LandmarkModel
@@ -39,7 +40,7 @@ class PersonalModel:
         """The face with the model's points, and its correlation. Points not `measured` serve only as a start."""
         crop, start = face.aligned()
         excess = face.errors * np.maximum(face.errors / self.usual_errors, 1) ** 2
-        fit = self.landmarks.fit(crop, start, _START_SLACK * excess if measured else None)
+        fit = self.landmarks.fit(crop, start, _START_SLACK * excess if measured else None, face.visibility)
         points = fit.points.copy()
         if measured:  # keep the refiner's eye opening: it was trained on blinks, which the examples seldom show
             trusted = np.clip(3 - (face.errors / self.usual_errors)[UPPER_LIDS].mean(), 0, 1)
@@ -47,8 +48,9 @@ class PersonalModel:
         errors = self.usual_errors * (1 + _ERROR_GROWTH * np.maximum(0.9 - fit.part_correlations, 0))
         if measured:
             errors = errors ** (1 - _REFINERS_SAY) * face.errors**_REFINERS_SAY
+        errors = np.where(face.visibility < LEAST_VISIBILITY, face.errors, errors)
         in_frame = face_window(face.points).to_frame(points, CROP_SIZE)
-        return Face(face.window, face.crop, in_frame, errors), fit.correlation
+        return Face(face.window, face.crop, in_frame, errors, face.visibility), fit.correlation
 
 
 def learnable_frames(track: Track) -> list[int]:
@@ -66,9 +68,9 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
     usual_errors = np.mean([face.errors for face in faces.values()], 0)
 
     def learn() -> PersonalModel:
-        return PersonalModel(
-            LandmarkModel.learn([face.aligned() for face in faces.values()], generic), usual_errors, tuple(faces)
-        )
+        examples = [face.aligned() for face in faces.values()]
+        visible = np.array([face.visibility >= LEAST_VISIBILITY for face in faces.values()])
+        return PersonalModel(LandmarkModel.learn(examples, generic, visible), usual_errors, tuple(faces))
 
     first = learn()
     for frame in spread(frames, track, _SECOND_EXAMPLES):
@@ -91,10 +93,10 @@ def doubtful_frames(track: Track) -> list[int]:
 
 def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: FaceStore) -> dict[int, float]:
     """Give each face the model's points if they pass the failure check. Returns each frame's correlation."""
-    # A face with the very error of the one before was only moved by flow, so one fit serves the whole run.
+    # One fit serves the frames into which flow alone carried the face.
     runs: list[list[int]] = []
     for frame in frames:
-        if runs and runs[-1][-1] == frame - 1 and track[frame].expected_error == track[frame - 1].expected_error:
+        if runs and runs[-1][-1] == frame - 1 and track[frame].is_carried:
             runs[-1].append(frame)
         else:
             runs.append([frame])

@@ -1,15 +1,11 @@
 """A first guess of the 68 points from the mesh: the nearest vertices plus a ridge regression."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from facetrail.geometry.plane import Window, as_complex, as_points
-from facetrail.networks.interfaces import RoughFit
-from facetrail.networks.mesh import MeshNetwork, mesh_window
+from facetrail.geometry.plane import as_complex, as_points
 from facetrail.runtime.arrays import Complexes, Floats, Integers
-from facetrail.video.frame import Frame
 
 _RIDGE = 1e-4  # for each training face
 _RANK = 96
@@ -47,23 +43,6 @@ class MeshMapping:
         return as_points(
             (shape[..., self.nearest] + as_complex(offsets.reshape(*offsets.shape[:-1], -1, 2))) * scale + centre
         )
-
-
-@dataclass(frozen=True)
-class MeshLandmarks:
-    """Face Mesh and the mapping, as a `LandmarkNetwork`."""
-
-    mesh: MeshNetwork
-    mapping: MeshMapping
-
-    def window_for(self, points: Floats) -> Window:
-        return mesh_window(points)
-
-    def fit(
-        self, frame: Frame, window: Window, least_presence: float = -math.inf, flipped: bool = False
-    ) -> RoughFit | None:
-        mesh = self.mesh.fit(frame, window, least_presence, flipped)
-        return RoughFit(self.mapping(mesh.vertices), mesh.presence, mesh.window()) if mesh else None
 
 
 def _normalise(meshes: Floats) -> tuple[Floats, Complexes, Complexes, Complexes]:
