@@ -1,4 +1,4 @@
-"""Train the nose detector and NosePose, and fit the quality measures: `python -m training.nose_quality STILLS`."""
+"""Train the nose detector, NosePose and the quality's scale: `python -m training.nose_quality STILLS PUBLIC`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,12 +18,18 @@ from facetrail.tracking.nose.light import evenly_lit
 from facetrail.tracking.nose.pose import NOSE_SIZE, YAW_UNIT, describe_nose_pose
 from facetrail.tracking.nose.quality import face_region, log_measures
 from facetrail.video.frame import Frame
-from training.arguments import training_arguments
+from training.arguments import public_arguments
+from training.examples import chances_of
+from training.faces import Kind
+from training.landmarks import load_examples
+from training.loop import begin
+from training.stills import Still, read_stills
 from training.torch_layers import Optimiser, TorchNetwork
 from training.trouble import troubled
-from training.upright import Upright, line_of_sight_yaw, read_upright
+from training.upright import Upright, line_of_sight_yaw, upright_of
 
 BATCH = 64
+_FACES_A_STEP = 4  # drawn once, mirrored and turned at random
 NO_FACE_SHARE, HIDDEN_SHARE = 0.08, 0.1
 
 
@@ -33,9 +39,7 @@ class Photos:
     yaws: Floats
 
     def draw(self, random: Generator) -> np.ndarray:
-        """Turned faces are drawn more often, as they are rarer here than in video."""
-        chance = 1 + (self.yaws / 0.35) ** 2
-        return random.choice(len(chance), BATCH, p=chance / chance.sum())
+        return random.integers(len(self.faces), size=BATCH)
 
     def texture(self, size: int, random: Generator) -> Pixels:
         image = self.faces[random.integers(len(self.faces))].image
@@ -108,11 +112,16 @@ def train(describe: Callable, example: Callable, loss: Callable, photos: Photos,
 
 
 def main() -> None:
-    arguments = training_arguments(__doc__, steps=3000)
-    faces, measures = [], []
-    for still, face in read_upright(arguments.stills):
-        faces += [face, face.mirrored()]
-        measures.append(log_measures(face_region(Frame.from_rgb(still.image), face_window(still.points))))
+    arguments = public_arguments(__doc__, steps=3000)
+    begin()
+    examples, _ = load_examples(arguments.stills, arguments.public, arguments.work, arguments.output)
+    chances, random = chances_of(examples, {Kind.STILL: 7, Kind.INFANT: 1, Kind.PROFILE: 3}), np.random.default_rng(0)
+    drawn = (
+        examples.varied(row, random) for row in random.choice(len(chances), _FACES_A_STEP * arguments.steps, p=chances)
+    )
+    faces = [upright_of(Still(Path(), one.image[..., :3].copy(), one.points)) for one in drawn]
+    stills = read_stills(arguments.stills)
+    measures = [log_measures(face_region(Frame.from_rgb(still.image), face_window(still.points))) for still in stills]
     np.savez(arguments.output / "quality.npz", mean=np.mean(measures, 0), deviation=np.std(measures, 0))
     photos = Photos(faces, line_of_sight_yaw(np.array([face.points for face in faces])))
     steps, folder = arguments.steps, arguments.output

@@ -33,11 +33,13 @@ class Upright(Still):
         return Frame(0, 0, (self.image, no_colour, no_colour), JPEG_COLOURS, np.eye(2, 3), (SIZE, SIZE))
 
 
+def upright_of(still: Still) -> Upright:
+    window = face_window(still.points).scaled(MARGIN)
+    return Upright(still.path, Frame.from_rgb(still.image).grey(window, SIZE), window.to_crop(still.points, SIZE))
+
+
 def read_upright(folder: Path) -> Iterator[tuple[Still, Upright]]:
-    for still in read_stills(folder):
-        window = face_window(still.points).scaled(MARGIN)
-        image = Frame.from_rgb(still.image).grey(window, SIZE)
-        yield still, Upright(still.path, image, window.to_crop(still.points, SIZE))
+    return ((still, upright_of(still)) for still in read_stills(folder))
 
 
 def line_of_sight_yaw(points: Floats) -> Floats:

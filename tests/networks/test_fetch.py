@@ -17,21 +17,14 @@ from facetrail.errors import ModelError
 from facetrail.networks import fetch
 from facetrail.networks.cache import ARCHIVE_NAME, GoogleNetworks, load_google_networks, models_folder
 
-NETWORKS = GoogleNetworks(b"detector", b"part", b"part", b"[]")
+NETWORKS = GoogleNetworks(b"part", b"part", b"[]")
 
 
 def _wheel():
     with zipfile.ZipFile(content := io.BytesIO(), "w") as wheel:
-        for name, data in (
-            ("face_detection/face_detection_full_range_sparse", b"detector"),
-            ("face_landmark/face_landmark_with_attention", bytes(300_000)),
-        ):
-            wheel.writestr(zipfile.ZipInfo(f"mediapipe/modules/{name}.tflite"), data)
-        for name, text in (
-            ("METADATA", "Metadata-Version: 2.1\nName: mediapipe\nVersion: 0.10.21\nRequires-Dist: jax\n"),
-            ("WHEEL", "Wheel-Version: 1.0\n"),
-        ):
-            wheel.writestr(zipfile.ZipInfo(f"mediapipe-0.10.21.dist-info/{name}"), text)
+        wheel.writestr(
+            zipfile.ZipInfo("mediapipe/modules/face_landmark/face_landmark_with_attention.tflite"), bytes(300_000)
+        )
     return content.getvalue()
 
 

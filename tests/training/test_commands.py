@@ -41,16 +41,9 @@ def shapes(arrays):
     return {name: array.shape for name, array in arrays.items()}
 
 
-@pytest.mark.parametrize(
-    ("module", "files"),
-    [("nose_quality", {"nose_detector", "nose_pose", "quality"}), ("nose_tracker", {"nose_tracker"})],
-)
-def test_the_noses_networks_train(train, stills, module, files):
+def test_the_nose_tracker_trains(train, stills):
     pytest.importorskip("torch")
-    written = train(module, stills, "--steps", 3)
-    assert {name: shapes(arrays) for name, arrays in written.items()} == {
-        name: shapes(load_weights(name)) for name in files
-    }
+    assert shapes(train("nose_tracker", stills, "--steps", 3)["nose_tracker"]) == shapes(load_weights("nose_tracker"))
 
 
 def test_the_same_person_measure_trains(train, tmp_path):

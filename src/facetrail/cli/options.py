@@ -72,7 +72,10 @@ def add_fps_option(parser: argparse.ArgumentParser) -> None:
 
 def add_models_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--models", type=Path, metavar="DIR", help="the folder of the networks (default: $FACETRAIL_MODELS, or a cache)"
+        "--models",
+        type=Path,
+        metavar="DIR",
+        help="where the network for irises is kept (default: $FACETRAIL_MODELS, or a cache)",
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from facetrail.geometry.plane import Window
 from facetrail.measures.kinds import Context, FrameMeasure
+from facetrail.measures.pose import ANGLES
 from facetrail.runtime.arrays import Floats
 from facetrail.table import Column, Faces
 
@@ -28,7 +29,7 @@ def window_of(face: Faces, frame: "Frame") -> Window:
 
 
 def _quality(face: Faces, _: Context, frame: "Frame") -> list[Floats | float]:
-    quality = _meter()(frame, window_of(face, frame))
+    quality = _meter()(frame, window_of(face, frame), float(np.radians(face.get(ANGLES.columns[0])[0])))
     return [quality.score, np.array(quality.measures), quality.yaw, np.array(quality.rank)]
 
 
@@ -41,7 +42,7 @@ def _meter() -> "QualityMeter":
 
 QUALITY = FrameMeasure(
     name="quality",
-    version=1,
+    version=2,
     columns=(
         Column("quality", "0 to 1"),
         Column("quality_aspects", "0 to 1", (len(ASPECTS),), tuple(f"quality_{aspect}" for aspect in ASPECTS)),

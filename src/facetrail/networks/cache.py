@@ -1,4 +1,4 @@
-"""The folder that holds Google's networks, ready to run."""
+"""The folder that holds Google's Face Mesh, which finds the irises."""
 
 import os
 import zipfile
@@ -16,7 +16,6 @@ ARCHIVE_NAME = "mediapipe-0.10.21-networks-1.zip"
 class GoogleNetworks:
     """TFLite models. The mesh is cut in two around its custom operators, whose settings are `mesh_regions`."""
 
-    detector: bytes
     mesh_trunk: bytes
     mesh_heads: bytes
     mesh_regions: bytes

@@ -1,4 +1,4 @@
-"""Fetch Google's wheel, check it, and keep only the two networks."""
+"""Fetch Google's wheel, check it, and keep only the mesh."""
 
 import hashlib
 import json
@@ -75,11 +75,10 @@ def _unpack(wheel: Path) -> GoogleNetworks:
     if hashlib.sha256(wheel.read_bytes()).hexdigest() != WHEEL_SHA256:
         raise ModelError(f"{wheel}: its SHA-256 hash is not that of Google's release")
     with zipfile.ZipFile(wheel) as files:
-        detector, mesh = files.read(GOOGLE_WEIGHTS["blazeface"]), files.read(GOOGLE_WEIGHTS["face_mesh"])
+        mesh = files.read(GOOGLE_WEIGHTS["face_mesh"])
     windows = [f"transform_tensor_bilinear_v2{suffix}" for suffix in ("", "_1", "_2")]
     refined = ["conv_lips", "conv_left_eye", "conv_right_eye", "conv_left_iris", "conv_right_iris"]
     return GoogleNetworks(
-        detector=detector,
         mesh_trunk=extract(mesh, ["input_1"], ["output_mesh_identity", "conv_faceflag", "p_re_lu_3"]),
         mesh_heads=extract(mesh, windows, refined),
         mesh_regions=json.dumps(_region_settings(mesh)).encode(),

@@ -25,7 +25,6 @@ OUR_WEIGHTS = {
 WHEEL_NAME = "mediapipe-0.10.21-cp311-cp311-manylinux_2_28_x86_64.whl"
 WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
 GOOGLE_WEIGHTS = {
-    "blazeface": "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
     "face_mesh": "mediapipe/modules/face_landmark/face_landmark_with_attention.tflite",
 }
 """The networks that are fetched on first use, and their places in Google's wheel."""

@@ -24,5 +24,5 @@ class NosePose:
         self._network = build_network(describe_nose_pose, load_weights("nose_pose"), shape)
 
     def yaw(self, frame: Frame, nose: Window) -> float:
-        """Radians away from the line of sight, signed as `head_pose`'s Ry, for a `Nose.window`."""
+        """Radians away from the line of sight, positive towards the picture's left, for a `Nose.window`."""
         return YAW_UNIT * float(self._network(evenly_lit(frame.grey(nose, NOSE_SIZE))[None])[0].item())

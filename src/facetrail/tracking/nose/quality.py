@@ -14,8 +14,8 @@ from facetrail.tracking.nose.detector import NoseDetector
 from facetrail.tracking.nose.pose import NosePose
 from facetrail.video.frame import Frame
 
-NEAR_PROFILE = math.radians(22)
-"""NosePose reads strong turns too low, as few photos show them: a three-quarter view reads about this much."""
+NEAR_PROFILE = math.radians(45)
+"""Beyond this yaw, the eye on the far side begins to go out of sight."""
 _REGION_SIZE = 64
 _REGION_PER_WINDOW = 0.66  # the share of a window's side that shows the face without its background
 _CENTRE_WEIGHTS = np.outer([1, 3, 3, 1], [1, 3, 3, 1]) / 64
@@ -37,7 +37,7 @@ class Quality:
     nose: Floats | None
     """The x, y, w, h nose box in the frame's view, or None if no nose was found."""
     yaw: float
-    """Radians, from the nose alone. NaN without a nose."""
+    """Radians from the line of sight. NaN without a nose."""
 
     @property
     def photometric(self) -> float:
@@ -62,14 +62,15 @@ class QualityMeter:
         self._detector, self._pose = NoseDetector(), NosePose()
         self._good = load_weights("quality")
 
-    def __call__(self, frame: Frame, face: Window) -> Quality:
+    def __call__(self, frame: Frame, face: Window, yaw: float = math.nan) -> Quality:
+        """NosePose measures the yaw, in radians, unless it is known from the face's points."""
         deviations = (log_measures(face_region(frame, face)) - self._good["mean"]) / self._good["deviation"]
         # Heavy tails keep the frames of a dim or soft video apart, though all are far from a good photo.
         mapped = np.where(_BEST_IN_THE_MIDDLE, 1 / (1 + (deviations / 2) ** 2), 1 / (1 + np.exp(-deviations - 1)))
         measures, nose = Measures(*mapped.tolist()), self._detector.detect(frame, face)
         if nose is None:
             return Quality(measures, None, math.nan)
-        return Quality(measures, nose.box, self._pose.yaw(frame, nose.window))
+        return Quality(measures, nose.box, self._pose.yaw(frame, nose.window) if math.isnan(yaw) else yaw)
 
 
 def face_region(frame: Frame, face: Window) -> Pixels:
