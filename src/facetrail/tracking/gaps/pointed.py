@@ -9,6 +9,7 @@ from facetrail.geometry.plane import Window
 from facetrail.result import Step, VideoInfo
 from facetrail.settings import UserBox
 from facetrail.tracking.gaps.order import gaps_of, search_gap
+from facetrail.tracking.gaps.scenery import best_correlation, thumbnail_of
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import FaceStore, Track, head_only
 from facetrail.tracking.personal.detector.mixture import PersonDetector
@@ -19,6 +20,7 @@ from facetrail.video.frame import Frame, grid_to_view, map_boxes
 
 _ROUNDS = 2  # the second detector learns from what the first has found
 _EXAMPLES = 8
+_LIKE_THE_BOX = 0.75  # correlation
 
 
 def pointed_window(box: UserBox, video: VideoInfo) -> Window:
@@ -35,7 +37,12 @@ def follow_pointed(
     store: FaceStore,
     models: GenericModels,
 ) -> Track:
-    """The tracklet of a face that no other has in frame `first`. It has points only where the networks trust them."""
+    """The tracklet of a face that no other has in frame `first`. It has points only where the networks trust them.
+
+    A detector that has seen one box fires on much else. So the generic networks must see some face there too, or the
+    place must still look like the box.
+    """
+    pointed_at = thumbnail_of(frames.get(first), window)
     windows, track, mean_shape = {first: window}, Track(), models.bases.shape.mean
 
     def keep(frame: Frame, found: Window) -> bool:
@@ -44,8 +51,10 @@ def follow_pointed(
         fit = models.fitter.fit_near(frame, found.to_frame(mean_shape, CROP_SIZE))
         if fit and fit.is_sound and fit.face.window.coincides(found):
             track[frame.index] = store.add(fit.face, Step.DETECTOR)
-        else:
+        elif fit or best_correlation(pointed_at, frame, found) > _LIKE_THE_BOX:
             track[frame.index] = head_only(found, Step.DETECTOR)
+        else:
+            return False
         windows[frame.index] = found
         return True
 

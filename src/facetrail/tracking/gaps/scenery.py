@@ -4,6 +4,7 @@ import cv2
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
 from facetrail.geometry.plane import Window
+from facetrail.runtime.arrays import Pixels
 from facetrail.tracking.observations import Track
 from facetrail.video.cache import FrameCache
 from facetrail.video.frame import Frame
@@ -22,6 +23,16 @@ def is_scenery(frame: Frame, window: Window, track: Track, frames: FrameCache) -
     )
     if elsewhere is None:
         return False
-    inner, wider = window.scaled(FACE_WIDTH_IN_SIDES), _SIZE + 2 * _SLACK
-    then = frames.get(elsewhere, elsewhere - frame.index).grey(inner.scaled(wider / _SIZE), wider)
-    return bool(cv2.matchTemplate(then, frame.grey(inner, _SIZE), cv2.TM_CCOEFF_NORMED).max() > _SAME_VIEW)
+    then = frames.get(elsewhere, elsewhere - frame.index)
+    return best_correlation(thumbnail_of(frame, window), then, window) > _SAME_VIEW
+
+
+def thumbnail_of(frame: Frame, face: Window) -> Pixels:
+    return frame.grey(face.scaled(FACE_WIDTH_IN_SIDES), _SIZE)
+
+
+def best_correlation(thumbnail: Pixels, frame: Frame, face: Window) -> float:
+    """Of a thumbnail with what a frame shows at a face's window, or a little beside it."""
+    wider = _SIZE + 2 * _SLACK
+    around = frame.grey(face.scaled(FACE_WIDTH_IN_SIDES * wider / _SIZE), wider)
+    return float(cv2.matchTemplate(around, thumbnail, cv2.TM_CCOEFF_NORMED).max())
