@@ -22,7 +22,7 @@ from facetrail.store import load_result
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.review.browsers import PROGRAMS, Tab, resize, start_browser
 
-TIME_EACH = """return (async (action, frames, pause) => {
+TIME_EACH = """(async (action, frames, pause) => {
     const { goTo } = await import(`${location.href}page/player.js`);
     const { saveFace } = await import(`${location.href}page/points.js`);
     const { ALL_POINTS, editableFace } = await import(`${location.href}page/session.js`);
@@ -36,7 +36,7 @@ TIME_EACH = """return (async (action, frames, pause) => {
         times.push(performance.now() - began);
     }
     return times;
-})(...arguments)"""
+})(...given)"""
 HELD_KEY = 33  # ms between its repeats
 STEPS, JUMPS, SAVES = 120, 40, 10
 
@@ -55,10 +55,11 @@ def time_editor(stored: Path, browser: WebDriver) -> None:
     began = time.perf_counter()
     with subprocess.Popen([*FACETRAIL, "review", stored, "--no-browser"], stdout=subprocess.PIPE) as server:
         try:
-            Tab(browser, re.search(r"http://\S+", server.stdout.readline().decode())[0]).find("#queue b")
+            tab = Tab(browser, re.search(r"http://\S+", server.stdout.readline().decode())[0])
+            tab.find("#queue b")
             print(f"  {'open':34}{1000 * (time.perf_counter() - began):8.0f}{'':12} ms")
             for name, asked in actions.items():
-                median, high, most = np.percentile(browser.execute_script(TIME_EACH, *asked)[1:], [50, 95, 100])
+                median, high, most = np.percentile(tab.run(TIME_EACH, *asked)[1:], [50, 95, 100])
                 print(f"  {name:34}{median:8.0f}{high:6.0f}{most:6.0f} ms", flush=True)
         finally:
             server.kill()
@@ -71,7 +72,6 @@ def main() -> None:
     arguments = parser.parse_args()
     with start_browser(arguments.browser) as browser:
         resize(browser, 1280, 720)
-        browser.set_script_timeout(110)
         for stored in arguments.results:
             with corrected_copy_of(stored) as copy:
                 time_editor(copy, browser)

@@ -1,5 +1,6 @@
 """Stock Chromium and Firefox, headless, and the editor's page as a user's hands and eyes meet it."""
 
+import json
 import shutil
 import time
 
@@ -9,7 +10,7 @@ from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.support.select import Select
 
 PROGRAMS = {"chromium": ("chromium", "chromedriver"), "firefox": ("firefox-esr", "geckodriver")}
-PATIENCE = 30  # seconds; the first refit on a machine compiles its inner loops
+PATIENCE = 90  # seconds; the first refit on a machine compiles its inner loops
 _KEYS = {"Ctrl": Keys.CONTROL, "Shift": Keys.SHIFT, "Enter": Keys.ENTER, "Esc": Keys.ESCAPE, "Space": Keys.SPACE}
 _KEYS |= {"→": Keys.RIGHT, "←": Keys.LEFT, "↓": Keys.DOWN, "F2": Keys.F2, "Tab": Keys.TAB, "End": Keys.END}
 
@@ -30,13 +31,17 @@ def start_browser(name):
     """Naming the driver keeps Selenium from looking for one on the network."""
     browser, driver = map(shutil.which, PROGRAMS[name])
     options = webdriver.ChromeOptions() if name == "chromium" else webdriver.FirefoxOptions()
-    options.binary_location = browser
+    options.binary_location, options.enable_bidi = browser, True
+    options.add_argument("--headless")
     if name == "firefox":
-        options.add_argument("--headless")
-        return webdriver.Firefox(options, webdriver.FirefoxService(driver))
-    for argument in ("--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage"):  # as a container needs
-        options.add_argument(argument)
-    return webdriver.Chrome(options, webdriver.ChromeService(driver))
+        started = webdriver.Firefox(options, webdriver.FirefoxService(driver))
+    else:
+        for argument in ("--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage"):  # as a container needs
+            options.add_argument(argument)
+        started = webdriver.Chrome(options, webdriver.ChromeService(driver))
+    patience = started.command_executor.client_config
+    patience.websocket_interval, patience.websocket_timeout = 0.003, PATIENCE
+    return started
 
 
 def resize(browser, width, height):
@@ -56,7 +61,7 @@ def until(look, wanted=bool):
 
 class Tab:
     def __init__(self, browser, address):
-        self.browser = browser
+        self.browser, self._window = browser, browser.current_window_handle
         browser.get(address)
         self._settle()
 
@@ -65,22 +70,26 @@ class Tab:
         self._settle()
 
     def _settle(self):
-        self.browser.execute_script(_WATCH)
+        self._evaluate(f"{{ {_WATCH} }}")
         self.sees("#frame-time", "of ")
 
     def run(self, expression, *arguments, module="session"):
         """An expression's value in the page, where `page` is one of its modules and `given` holds the arguments."""
-        script = (
-            f"const given = arguments; return import(arguments[{len(arguments)}]).then(async (page) => {expression})"
-        )
-        return self.browser.execute_script(script, *arguments, f"{self.browser.current_url}page/{module}.js")
+        value = f"async (page, given = {json.dumps(arguments)}) => JSON.stringify((await ({expression})) ?? null)"
+        return json.loads(self._evaluate(f"import(`${{location.href}}page/{module}.js`).then({value})"))
+
+    def _evaluate(self, script):
+        """By WebDriver BiDi, since Firefox gives `execute_script` copies of the page's modules."""
+        outcome = self.browser.script.evaluate(script, {"context": self._window}, await_promise=True)
+        assert outcome["type"] == "success", outcome["exceptionDetails"]["text"]
+        return outcome["result"].get("value")
 
     def hold_back(self, path):
         """Requests for this address wait, as on a slow machine, until `let_go`."""
-        self.browser.execute_script("window.held = { path: arguments[0], ...Promise.withResolvers() }", path)
+        self.run("window.held = { path: given[0], ...Promise.withResolvers() }", path)
 
     def let_go(self):
-        self.browser.execute_script("held.resolve()")
+        self.run("held.resolve()")
 
     @property
     def frame(self):

@@ -30,6 +30,7 @@ _COLOURS = 256
 
 def describe_video(workspace: Workspace) -> Json:
     video, tracked = workspace.video, workspace.read().tracked
+    measures = measures_of([person.faces for person in tracked.people])
     return {
         "name": video.path.name,
         "first": video.first_frame,
@@ -44,7 +45,7 @@ def describe_video(workspace: Workspace) -> Json:
         "colours": [f"rgb{person_colour(person)}" for person in range(_COLOURS)],
         "damage": video.damage,
         "hasSound": workspace.sound.exists,
-        "measures": [(one.name, one.title) for one in measures_of([person.faces for person in tracked.people])],
+        "measures": [(one.name, one.title) for one in measures if one.title],
         "exporting": describe_exporting(workspace.export_folder),
     }
 
