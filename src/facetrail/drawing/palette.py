@@ -8,5 +8,7 @@ _FIRST_HUE, _HUE_RANGE = 0.27, 0.63  # green to magenta: red vanishes on skin, a
 
 def person_colour(person_id: int) -> tuple[int, int, int]:
     """Red, green and blue, bright enough to show on video and to carry black text."""
-    red, green, blue = colorsys.hsv_to_rgb(_FIRST_HUE + _HUE_RANGE * ((0.4 + _GOLDEN_RATIO * person_id) % 1), 0.68, 1)
+    hue = _FIRST_HUE + _HUE_RANGE * ((0.4 + _GOLDEN_RATIO * person_id) % 1)
+    saturation = min(0.42 + 1.7 * abs(hue - 2 / 3), 0.68)  # a pure blue is dark
+    red, green, blue = colorsys.hsv_to_rgb(hue, saturation, 1)
     return round(255 * red), round(255 * green), round(255 * blue)

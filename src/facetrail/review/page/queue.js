@@ -32,6 +32,7 @@ function everyNth({ runs, absent }) {
 async function choose() {
   const person = chosenPerson();
   every.hidden = !stride();
+  if (document.activeElement !== every) every.defaultValue = every.value; // what Esc returns to
   if (!person || stride()) return update({ queue: person ? everyNth(person) : [] });
   const edition = `${session.overview.refits}.${person.regrouped}`;
   if (queues[person.id]?.edition !== edition) {
