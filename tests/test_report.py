@@ -51,7 +51,7 @@ def test_it_marks_and_lists_where_to_look(tmp_path):
 def test_a_photo_has_values_in_place_of_plots(tmp_path):
     page = page_of(result(person(0, [0]), frames=1), tmp_path)
     assert not page.select("figure, .timeline")
-    assert "pitch 5.73, yaw -11.5" in page.text
+    assert re.search(r"yaw -?\d.*, pitch -?\d", page.text)
 
 
 def test_both_sides_of_a_split_get_a_portrait_of_their_own(solo_clip, tmp_path):

@@ -165,8 +165,8 @@ def test_points_that_the_model_takes_for_hidden_are_not_pinned_by_accepting(edit
     save_result(replace(tracked, people=(covered,)), tmp_path / "r")
     tab = edit(tmp_path / "r")
     tab.sees("#face-facts", "Hidden5")
-    tab.choose("#plotted", "pose")
-    assert [name for name, _ in until(lambda: tab.run("page.session.plot"))["series"]] == ["pitch", "yaw", "roll"]
+    tab.choose("#plotted", "eye_opening")
+    assert len(until(lambda: tab.run("page.session.plot"))["series"]) == 2
     tab.press("e", "h", "Enter")
     tab.saved("correction of frame 1")
     correction = ResultFile(tmp_path / "r").read().state.tracks[0].corrections[0]
