@@ -7,8 +7,8 @@ import numpy as np
 
 from facetrail.confidence import PINNED_ERROR
 from facetrail.edits.state import EditState
+from facetrail.measures import completed
 from facetrail.measures.kinds import Context
-from facetrail.measures.pose import POSE
 from facetrail.refitting.growing import Growth
 from facetrail.refitting.lessons import attitudes, taught
 from facetrail.refitting.missed import UNCHECKED_ERROR, Followed
@@ -93,9 +93,9 @@ def _as_table(fitted: dict[int, Followed], context: Context) -> Faces:
     if not fitted:
         return Faces(0)
     faces = Faces(len(fitted)).changed(frames=np.array(list(fitted)), steps=np.full(len(fitted), Step.UPDATE, np.uint8))
-    points, errors, _ = map(np.array, zip(*fitted.values(), strict=True))
-    faces = faces.changed(points=view_to_grid(points, context.video.pixel_aspects[context.rows(faces)]), errors=errors)
-    return faces.changed(pose=POSE.compute(faces, context)[0])
+    points, errors, visibility, _ = map(np.array, zip(*fitted.values(), strict=True))
+    points = view_to_grid(points, context.video.pixel_aspects[context.rows(faces)])
+    return completed(faces.changed(points=points, errors=errors, visibility=visibility), context)
 
 
 def _doubts(errors: Floats) -> Floats:

@@ -18,7 +18,7 @@ from facetrail.refitting.missed import Followed, confirm, follow_face
 from facetrail.runtime.arrays import Floats
 from facetrail.settings import Progress
 from facetrail.table import DOUBTFUL
-from facetrail.tracking.first_pass.fitter import Fit, GenericFitter
+from facetrail.tracking.first_pass.fitter import LOST, Fit, GenericFitter
 from facetrail.tracking.walk import walk
 from facetrail.video.cache import FrameCache, PassedFrames
 from facetrail.video.frame import Frame, grid_to_view, view_to_grid
@@ -91,10 +91,13 @@ class _Grower:
             return
         first = self._reader.frame(seed)
         if (fit := confirm(first, points, self._fitter)) and drawn:
-            growth.confirmed[seed] = Followed(fit.face.points, fit.face.errors, fitted=True)
+            growth.confirmed[seed] = Followed(fit.face.points, fit.face.errors, fit.face.visibility, fitted=True)
         for way in ways if growth.stands(seed) else ():
             for frame, face in self._follow(person, first, points, fit, way):
-                growth.followed[frame], growth.seeds[frame] = face, seed
+                seen = (
+                    face if face.fitted else face._replace(visibility=np.float32(1) - growth.corrections[seed].hidden)
+                )
+                growth.followed[frame], growth.seeds[frame] = seen, seed
 
     def _way(self, person: int, seed: int, direction: int) -> range:
         """The frames from beside `seed` up to the first that following may not enter."""
@@ -135,7 +138,7 @@ class _Grower:
         sure = self._state.uncorrected(person, np.array([frame.index])).confidence[0] >= DOUBTFUL
         if sure and face_window(tracked).coincides(face_window(face.points)):
             return False
-        return confirm(frame, tracked, self._fitter) is None
+        return not confirm(frame, tracked, self._fitter, LOST) and bool(confirm(frame, face.points, self._fitter))
 
     def _is_free(self, person: int, frame: Frame, face: Followed) -> bool:
         """Whether nobody else has this very face, not even someone who was deleted."""

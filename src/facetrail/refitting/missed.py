@@ -13,7 +13,7 @@ from facetrail.refitting.completion import mean_face_in
 from facetrail.runtime.arrays import Floats
 from facetrail.settings import Settings
 from facetrail.tracking import flow
-from facetrail.tracking.first_pass.fitter import Fit, GenericFitter
+from facetrail.tracking.first_pass.fitter import WORTH_FOLLOWING, Fit, GenericFitter
 from facetrail.tracking.first_pass.follower import FaceFollower
 from facetrail.tracking.models import load_models
 from facetrail.tracking.observations import Face
@@ -30,6 +30,7 @@ UNCHECKED_ERROR = 6.0
 class Followed(NamedTuple):
     points: Floats
     errors: Floats
+    visibility: Floats
     fitted: bool
     """Whether the generic fitter placed the points. Otherwise they are the corrected ones, carried along."""
 
@@ -49,12 +50,12 @@ def face_in_box(frame: Frame, box: Floats, models: Path | None = None) -> tuple[
     return view_to_grid(points, frame.pixel_aspect), bool(faces)
 
 
-def confirm(frame: Frame, points: Floats, fitter: GenericFitter) -> Fit | None:
-    """The generic fitter's own fit, if it sees a face where these points have one."""
+def confirm(frame: Frame, points: Floats, fitter: GenericFitter, least: float = WORTH_FOLLOWING) -> Fit | None:
+    """The generic fitter's own fit, if it sees a face where these points have one, with the `least` log-odds."""
     fit = fitter.fit_near(frame, points)
-    return (
-        fit if fit and fit.is_sound and face_window(fit.face.points).distance(face_window(points)) < _AGREES else None
-    )
+    if fit is None or not fit.is_sound or fit.face.evidence < least:
+        return None
+    return fit if face_window(fit.face.points).distance(face_window(points)) < _AGREES else None
 
 
 def follow_face(
@@ -76,7 +77,7 @@ def follow_face(
             face, follower = alike, None
         else:
             return None
-        return Followed(face.points, face.errors, fitted=follower is not None)
+        return Followed(face.points, face.errors, face.visibility, fitted=follower is not None)
 
     return advance
 

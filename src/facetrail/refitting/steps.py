@@ -96,13 +96,15 @@ def _no_surer_than_seen(person: Person, growth: Growth, state: EditState) -> Per
     """
     video, tracked = state.tracked.video, state.uncorrected(person.id, person.frames)
     was_tracked = ~np.isin(person.frames, list(growth.added))[:, None]
-    errors = person.errors.copy()
-    for frame, face in growth.followed.items():
+    errors, own = person.errors.copy(), person.visibility.copy()
+    for frame, face in (growth.confirmed | growth.followed).items():
         row = np.searchsorted(person.frames, frame)
-        errors[row] = np.fmax(errors[row], face.errors)
+        own[row] = np.fmin(own[row], face.visibility)
+        if frame in growth.followed:
+            errors[row] = np.fmax(errors[row], face.errors)
     sizes = video.sizes[person.frames - video.first_frame]
     inside = was_tracked & in_picture(person.points, sizes) & in_picture(tracked.points, sizes)
-    visibility = np.where(inside, tracked.visibility, person.visibility)
+    visibility = np.where(inside, tracked.visibility, own)
     for frame, one in growth.corrections.items():
         row = np.searchsorted(person.frames, frame)
         visibility[row] = np.select([one.hidden, one.pinned], [0, person.visibility[row]], visibility[row])
