@@ -71,7 +71,9 @@ def follow_face(
 
     def advance(frame: Frame) -> Followed | None:
         nonlocal face, follower
-        if follower is not None and follower.advance(frame, fitter) is not None:
+        moved = follower is not None and follower.advance(frame, fitter) is not None
+        # Tracking judges a face by its whole track. Here each frame must bear it out.
+        if follower and moved and fitter.judge(frame, follower.window)[1] > WORTH_FOLLOWING:
             face = follower.fit.face
         elif (alike := _look_alike(seed, face, frame)) is not None:
             face, follower = alike, None
