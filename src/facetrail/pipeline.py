@@ -4,10 +4,10 @@ import json
 import os
 from dataclasses import asdict, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from facetrail.errors import PersonNotFoundError
+from facetrail.formats.roster import roster_of, roster_version
 from facetrail.measures import measures_of
 from facetrail.measures.kinds import Context
 from facetrail.measures.pixels import measure_tracks
@@ -19,8 +19,9 @@ from facetrail.tracking.first_pass.run import first_pass
 from facetrail.tracking.gaps.head_tracking import track_head
 from facetrail.tracking.gaps.pointed import follow_pointed, pointed_window
 from facetrail.tracking.gaps.steps import PersonalSteps
-from facetrail.tracking.linking.choice import chosen_id, photo_signature
-from facetrail.tracking.linking.linker import link
+from facetrail.tracking.linking.choice import chosen_id, wanted_person
+from facetrail.tracking.linking.linker import Linker
+from facetrail.tracking.linking.roster import learn_roster, name_people
 from facetrail.tracking.models import load_models
 from facetrail.tracking.people import People
 from facetrail.video.source import open_video
@@ -35,15 +36,16 @@ def track(
     """
     settings = replace(settings or Settings(), **options)
     source, models = open_video(path, settings.fps), load_models(settings)
-    wanted = (
-        photo_signature(Path(settings.person), models) if isinstance(settings.person, str | Path) else settings.person
-    )
+    versions = release() | roster_version(settings)
+    roster = learn_roster(roster_of(settings)) if settings.roster else None
+    wanted = None if settings.person is None else wanted_person(settings.person)
 
     with first_pass(source, settings, models, progress) as (video, tracklets, store, frames):  # Step 1
         pointed = [(box.frame, pointed_window(box, video)) for box in settings.boxes]
         for frame, window in pointed:
             tracklets.append(follow_pointed(frame, window, tracklets, video, frames, store, models))
-        people = People(link(tracklets, store, video.cuts, models.identity), video, pointed)
+        linker = Linker(video, store, models.identity)
+        people = People(linker.link(tracklets), video, pointed)
 
         steps = PersonalSteps(people, video, frames, store, models, progress)
         if settings.runs("detector"):
@@ -56,17 +58,19 @@ def track(
             steps.close_gaps(steps.search_again, *heads)
 
         tracks = people.final_tracks()
-        kept, not_found = dict(enumerate(tracks)), None
+        named = name_people(tracks, linker.describer, roster) if roster else [(track, "") for track in tracks]
+        kept, not_found = {number: track for number, (track, _) in enumerate(named)}, None
         if wanted is not None:
             try:
-                number = chosen_id(wanted, tracks, store, models.identity, video.path)
-                kept = {number: tracks[number]}
+                number = chosen_id(wanted, named, linker.describer, video.path)
+                kept = {number: kept[number]}
             except PersonNotFoundError as error:
                 not_found, settings = error, replace(settings, person=None)
         found = assemble_people(kept, store, video, frames, settings.raw)
         recorded = json.loads(json.dumps(asdict(settings), default=str))
         found = measure_tracks(found, kept, store, measures_of(), Context(video, recorded))
-    result = Result(video, found, recorded, release())
+        found = tuple(replace(person, name=named[person.id][1]) for person in found)
+        result = Result(video, found, recorded, versions, linker.likely_merges(kept))
     if not_found:
         not_found.everybody = result
         raise not_found

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from facetrail.errors import InputError
+from facetrail.video.names import is_image
 
 STEP_NAMES = ("generic", "detector", "model", "update", "nose")
 SMALLEST_FACE = 12
@@ -50,14 +51,16 @@ class Settings:
     """In Step 4, train each detector anew. This is slower than the passive-aggressive update."""
     boxes: tuple[UserBox, ...] = ()
     """Faces that Step 1 does not find."""
-    person: int | Path | None = None
-    """Keep one person: an id, or a photo of them."""
+    person: int | str | Path | None = None
+    """Keep one person: an id, a photo of them, or a name from the roster."""
     trained: Path | None = None
     """Generic models made by `facetrail train`, in place of the shipped ones."""
     models: Path | None = None
     """The folder of Google's networks, in place of the user's cache."""
     fov: float | None = None
     """Degrees that the picture spans from left to right. Only the columns in camera coordinates depend on it."""
+    roster: Path | None = None
+    """A folder with a subfolder of photos for each participant. Whoever surely matches one gets its name."""
 
     def __post_init__(self) -> None:
         for name, least in (("start", 0), ("end", 0), ("fps", 1e-6), ("min_face", SMALLEST_FACE), ("fov", 1)):
@@ -67,7 +70,8 @@ class Settings:
             if value is not None:
                 object.__setattr__(self, name, float(value))  # NumPy's numbers would be stored as text
         object.__setattr__(self, "boxes", tuple(map(_plain_box, self.boxes)))
-        object.__setattr__(self, "person", _plain_person(self.person))
+        object.__setattr__(self, "person", _plain_person(self.person, has_names=self.roster is not None))
+        object.__setattr__(self, "roster", None if self.roster is None else Path(self.roster))
         if self.end is not None and self.end <= (self.start or 0):
             raise InputError(f"end ({self.end:g} s) must come after start ({self.start or 0:g} s)")
         if self.fov is not None and self.fov >= 180:
@@ -91,9 +95,11 @@ def _plain_box(box: Any) -> UserBox:
     return UserBox(int(frame), *place)
 
 
-def _plain_person(person: object) -> int | Path | None:
+def _plain_person(person: object, has_names: bool) -> int | str | Path | None:
+    if has_names and isinstance(person, str) and not is_image(Path(person)):
+        return person
     if person is None or isinstance(person, str | PathLike):
         return None if person is None else Path(person)
     if isinstance(person, bool) or not isinstance(person, Integral) or int(person) < 0:
-        raise InputError(f"person must be an id, which is a whole number from 0, or a photo, not {person!r}")
+        raise InputError(f"person must be an id, which is a whole number from 0, a photo or a name, not {person!r}")
     return int(person)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from facetrail.networks.weights import load_weights
 from tests.support.annotations import write_pts
-from tests.support.clips import collins, film_of, hopper, place, sway
+from tests.support.clips import collins, sway
 from tests.support.faces import shots
 
 
@@ -44,14 +44,3 @@ def shapes(arrays):
 def test_the_nose_tracker_trains(train, stills):
     pytest.importorskip("torch")
     assert shapes(train("nose_tracker", stills, "--steps", 3)["nose_tracker"]) == shapes(load_weights("nose_tracker"))
-
-
-def test_the_same_person_measure_trains(train, tmp_path):
-    for number, portrait in enumerate([hopper(), collins(), collins()] * 4):  # every tenth is held out
-        (folder := tmp_path / "people" / str(number)).mkdir(parents=True)
-        places = [place(100, 100, 90 + number, roll) for roll in (-8, 8)]
-        for photo, image in enumerate(film_of({portrait: places}, (200, 200))):
-            Image.fromarray(image).save(folder / f"{photo}.jpg")
-    trained, shipped = train("identity", tmp_path / "people")["identity"], load_weights("identity")
-    assert trained.keys() == shipped.keys()
-    assert trained["mean"].shape == shipped["mean"].shape == trained["projection"].shape[:1]

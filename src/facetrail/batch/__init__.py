@@ -14,6 +14,7 @@ from facetrail.batch.plan import Plan, PlannedInput, make_plan
 from facetrail.batch.processes import default_workers, run_in_processes
 from facetrail.batch.summary import SummaryFile
 from facetrail.errors import InputError
+from facetrail.formats.roster import roster_of
 from facetrail.outputs import check_output_folder, clear_abandoned_drafts
 from facetrail.settings import Settings
 from facetrail.video.names import absolute
@@ -68,6 +69,7 @@ def track_files(
         raise InputError(f"jobs must be at least 1, not {jobs}")
     if jobs is not None and scheduler is not None:
         raise InputError("jobs does not apply on a cluster, whose workers set how many videos are tracked at once")
+    roster_of(settings)  # a bad one would fail every video
     check_output_folder(output)
     for folder in {(output / entry.name).parent for entry in plan.entries}:
         clear_abandoned_drafts(folder)

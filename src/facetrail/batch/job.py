@@ -12,6 +12,7 @@ from facetrail.batch.plan import PlannedInput
 from facetrail.batch.saving import ResultAndTable
 from facetrail.errors import FacetrailError, ModelError, PersonNotFoundError
 from facetrail.formats.openface import write_csv
+from facetrail.formats.roster import roster_version
 from facetrail.networks.manifest import release
 from facetrail.outputs import CSV_ENDING, OVERLAY_ENDING, RESULT_ENDING, check_output_folder
 from facetrail.outputs.coverage import Coverage
@@ -125,8 +126,9 @@ def _is_finished(stored: Path, video: Video, settings: Settings) -> bool:
     if not stored.exists():
         return False
     summary = read_summary(stored)
+    versions = release() | roster_version(settings)
     made_from = summary.fingerprint, summary.modified, summary.release, _deciding(summary.settings)
-    return made_from == (video.fingerprint, video.modified, release(), _deciding(asdict(settings)))
+    return made_from == (video.fingerprint, video.modified, versions, _deciding(asdict(settings)))
 
 
 def _deciding(settings: dict[str, Any]) -> object:

@@ -8,6 +8,8 @@ from facetrail.result import LikelyMerge
 
 def open_merges(state: EditState) -> list[LikelyMerge]:
     """Those that still apply after the edits, the likeliest first. Ids follow people into whoever they were merged."""
+    if not state.tracked.likely_merges:
+        return []
     tracked = state.tracked.people
     starts = np.cumsum([0, *(len(person.frames) for person in tracked)])
     owners = np.full(starts[-1], -1)

@@ -1,11 +1,13 @@
 """A roster on disk: a folder for each participant, named as they are to be called, with photos of them."""
 
+import hashlib
 import re
 import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
 from facetrail.errors import InputError
+from facetrail.settings import Settings
 from facetrail.video.names import is_hidden, is_image, natural_order
 
 # What some file system refuses in a folder's name, or would hide or drop, and the names that Windows keeps for devices.
@@ -39,6 +41,22 @@ def read_roster(folder: Path) -> dict[str, list[Path]]:
     if not roster:
         raise InputError(f"{folder}: a roster has a folder of photos for each person, and this has none")
     return roster
+
+
+def roster_of(settings: Settings) -> dict[str, list[Path]]:
+    """The roster of these settings, which must hold the person to keep if they are given by name."""
+    roster = read_roster(settings.roster) if settings.roster else {}
+    if isinstance(settings.person, str) and unicodedata.normalize("NFC", settings.person) not in roster:
+        raise InputError(f"{settings.roster}: has no folder named {settings.person!r}")
+    return roster
+
+
+def roster_version(settings: Settings) -> dict[str, str]:
+    """An entry for `Result.release`, by which a collection notices that its roster has changed."""
+    if not (roster := roster_of(settings)):
+        return {}
+    listed = [(name, [photo.stat().st_size for photo in photos]) for name, photos in roster.items()]
+    return {"roster": hashlib.sha256(ascii(listed).encode()).hexdigest()[:12]}
 
 
 def _photos_in(folder: Path) -> list[Path]:

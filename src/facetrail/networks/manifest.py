@@ -11,6 +11,7 @@ OUR_WEIGHTS = {
     "bases": "facetrail train",
     "calibration": "python -m training.calibration",
     "detector": "python -m training.detector",
+    "embedding": "python -m training.embedding",
     "head": "python -m training.head",
     "identity": "python -m training.identity",
     "landmarks": "python -m training.landmarks",

@@ -10,7 +10,7 @@ from facetrail.geometry.plane import box_intersection, box_overlap
 from facetrail.runtime.arrays import Floats
 from facetrail.settings import Progress
 from facetrail.tracking.first_pass.run import FirstPass
-from facetrail.tracking.linking.linker import link, track_signature
+from facetrail.tracking.linking.linker import Linker
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.nose.detector import nose_box
 from facetrail.tracking.nose.follow import Clues
@@ -21,12 +21,14 @@ from facetrail.tracking.people import People
 Region = Literal["nose", "face"]
 REGIONS: tuple[Region, ...] = get_args(Region)
 _START_EVERY = 5  # frames
+_PLAINLY_ANOTHER = -2.0  # the evidence that two are one person
 
 
 class StartFinder:
     def __init__(self, found: FirstPass, models: GenericModels, progress: Progress) -> None:
         self._found, self._models, self._progress = found, models, progress
-        linked = link(found.tracklets, found.store, found.video.cuts, models.identity)
+        linker = Linker(found.video, found.store, models.identity)
+        linked, self._describer = linker.link(found.tracklets), linker.describer
         self._people = People(linked, found.video, []).final_tracks()
 
     def for_prominent_person(self, region: Region, best_first: bool) -> Clues:
@@ -75,17 +77,10 @@ class StartFinder:
 
     def _rivals(self, person: Track, region: Region) -> dict[int, list[Floats]]:
         """The boxes of those who are plainly not the person. Anybody else may be the person in another light."""
-        store, measure = self._found.store, self._models.identity
-        own, rivals = track_signature(person, store, measure), defaultdict(list)
-
-        def is_stranger(other: Track) -> bool:
-            if not other.keys().isdisjoint(person):
-                return True
-            theirs = track_signature(other, store, measure)
-            return own is not None and theirs is not None and bool(own @ theirs < measure.same_person_elsewhere)
-
-        for other in self._people:
-            if other is not person and is_stranger(other):
+        own, everyone = self._describer.likenesses([person]), self._describer.likenesses(self._people)
+        rivals = defaultdict(list)
+        for other, evidence in zip(self._people, self._describer.evidence(own, everyone)[0], strict=True):
+            if other is not person and (evidence < _PLAINLY_ANOTHER or not other.keys().isdisjoint(person)):
                 for index in _sampled(other):
                     if (box := self._box(other[index], region)) is not None:
                         rivals[index].append(box)

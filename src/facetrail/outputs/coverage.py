@@ -62,4 +62,5 @@ def path_key(path: str | os.PathLike[str]) -> str:
 def _chosen(person: object) -> tuple[str, ...] | None:
     if person is None:
         return None
-    return (str(person) if str(person).isdecimal() else path_key(str(person)),)
+    # A name has to give the same key in any current folder.
+    return (str(person) if str(person).isdecimal() else path_key(Path("/", str(person))),)

@@ -1,5 +1,6 @@
 """From a person's track to their part of the result."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -12,13 +13,13 @@ from facetrail.geometry.plane import bounding_box
 from facetrail.result import Person, VideoInfo
 from facetrail.runtime.threads import Task, side_by_side
 from facetrail.table import CORE
-from facetrail.tracking.linking.linker import best_frame
 from facetrail.tracking.observations import NO_SLOT, FaceStore, Track
 from facetrail.tracking.smoothing import solve_over_time
 from facetrail.video.cache import FrameCache
 from facetrail.video.frame import map_boxes, view_to_grid
 
 _PORTRAIT_SIZE, _PORTRAIT_MARGIN = 192, 1.45
+_AS_SURE = 1.15  # frames within this factor of the least expected error count as equally sure
 _SURE_ENOUGH = 1.3  # times the least expected error
 _LEAST_CONFIDENCE = 0.02  # below it the points are no more than a guess, and only their box is given
 
@@ -29,7 +30,17 @@ def assemble_people(
     """The people with these ids, and their portraits."""
     with closing(Task(lambda: _portraits_of(list(tracks.values()), video, frames))) as portraits:
         people = side_by_side(lambda number: assemble_person(number, tracks[number], store, video, raw), list(tracks))
-        return tuple(replace(person, portrait=jpeg) for person, jpeg in zip(people, portraits.answer(), strict=True))
+        pairs = zip(map(_without_guesses, people), portraits.answer(), strict=True)
+        return tuple(replace(person, portrait=jpeg) for person, jpeg in pairs)
+
+
+def _without_guesses(person: Person) -> Person:
+    """Not part of `assemble_person`, since a refit must never lose a face that the user gave."""
+    unfit = person.confidence < _LEAST_CONFIDENCE
+    person.points[unfit] = person.errors[unfit] = person.visibility[unfit] = np.nan
+    seen = person.errors, person.visibility
+    faces = person.faces.changed(point_confidence=point_confidence(*seen), confidence=face_confidence(*seen))
+    return replace(person, faces=faces)
 
 
 def assemble_person(person_id: int, track: Track, store: FaceStore, video: VideoInfo, raw: bool) -> Person:
@@ -49,8 +60,6 @@ def assemble_person(person_id: int, track: Track, store: FaceStore, video: Video
     boxes = bounding_box(points)
     for row in np.flatnonzero(slots == NO_SLOT):
         boxes[row] = map_boxes(view_to_grid, box_of_window(observations[row].window), aspects[row])
-    unfit = face_confidence(errors, visibility) < _LEAST_CONFIDENCE
-    points[unfit] = errors[unfit] = visibility[unfit] = np.nan
     return Person(
         id=person_id,
         frames=frames,
@@ -62,6 +71,13 @@ def assemble_person(person_id: int, track: Track, store: FaceStore, video: Video
         boxes=boxes,
         steps=np.array([observation.step for observation in observations], np.uint8),
     )
+
+
+def best_frame(track: Track, frames: Sequence[int]) -> int:
+    """Of the frames with the surest points, the one of the best quality. An occluder's edges can raise quality."""
+    limit = _AS_SURE * min(track[frame].expected_error for frame in frames)
+    sure = (frame for frame in frames if track[frame].expected_error <= limit)
+    return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].expected_error, frame))
 
 
 def _portrait_frame(track: Track, video: VideoInfo) -> int:

@@ -10,13 +10,13 @@ import numpy as np
 from facetrail.errors import ModelError
 from facetrail.geometry.plane import Window
 from facetrail.networks.detector import FaceDetector
-from facetrail.networks.identity import GradientMeasure
-from facetrail.networks.interfaces import SamePersonMeasure
+from facetrail.networks.face_embedding import EmbeddingNetwork
+from facetrail.networks.identity import SamePersonMeasure
 from facetrail.networks.landmarks import LandmarkNetwork
 from facetrail.networks.weights import load_weights
 from facetrail.settings import Settings
 from facetrail.tracking.first_pass.fitter import GenericFitter
-from facetrail.tracking.linking.clothes import clothes_colour
+from facetrail.tracking.linking.looks import look_at
 from facetrail.tracking.nose.quality import QualityMeter
 from facetrail.tracking.observations import Appraisal
 from facetrail.tracking.personal.generic_bases import GenericBases
@@ -26,12 +26,13 @@ from facetrail.video.frame import Frame
 @dataclass(frozen=True)
 class GenericModels:
     fitter: GenericFitter
+    embedding: EmbeddingNetwork
     identity: SamePersonMeasure
     bases: GenericBases
     meter: QualityMeter
 
     def appraise(self, frame: Frame, face: Window) -> Appraisal:
-        return Appraisal(self.meter(frame, face).score, clothes_colour(frame, face))
+        return Appraisal(self.meter(frame, face).score, look_at(frame, face, self.embedding))
 
 
 def load_models(settings: Settings) -> GenericModels:
@@ -42,7 +43,8 @@ def load_models(settings: Settings) -> GenericModels:
 @cache
 def _shipped() -> GenericModels:
     fitter = GenericFitter(FaceDetector(), LandmarkNetwork())
-    return GenericModels(fitter, GradientMeasure(), GenericBases.from_arrays(load_weights("bases")), QualityMeter())
+    embedding, measure = EmbeddingNetwork(load_weights("embedding")), SamePersonMeasure(load_weights("identity"))
+    return GenericModels(fitter, embedding, measure, GenericBases.from_arrays(load_weights("bases")), QualityMeter())
 
 
 def _trained(path: Path) -> GenericBases:

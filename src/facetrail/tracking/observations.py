@@ -20,6 +20,7 @@ from facetrail.networks.calibration import log_error
 from facetrail.result import Step
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.tracking.flow import Motion
+from facetrail.tracking.linking.looks import Look
 from facetrail.video.frame import Frame
 
 NO_SLOT = -1
@@ -61,8 +62,7 @@ class Appraisal(NamedTuple):
 
     quality: float = 0.0
     """The face quality of Silva et al., from 0 to 1."""
-    clothes: complex = 0j
-    """The colour below the face."""
+    look: Look | None = None
 
 
 class Observation(NamedTuple):

@@ -52,6 +52,9 @@ class People:
     def __init__(self, tracks: list[Track], video: VideoInfo, pointed: list[tuple[int, Window]]) -> None:
         """Of the tracks with evidence enough, or at whose frame and window the user has `pointed`."""
         self.everyone = [TrackedPerson(track) for track in sorted(tracks, key=_longest_first)]
+        cuts = set(video.cuts)
+        for person in self.everyone:  # photos that do not follow from each other keep the points that each gives alone
+            person.established &= any(frame - 1 in person.track and frame not in cuts for frame in person.track)
         vouched = [person for place in pointed for person in self._at(*place)]
         for person in vouched:
             person.established = True

@@ -16,6 +16,7 @@ from facetrail.cli.options import (
     parse_box,
     parse_count,
 )
+from facetrail.formats.roster import read_roster
 from facetrail.settings import STEP_NAMES, Settings
 
 
@@ -32,7 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("which faces").add_argument
     add("--min-face", type=float, metavar="PIXELS", help="the width of the smallest face; smaller is slower")
-    add("--person", type=_id_or_photo, metavar="ID|PHOTO", help="keep only this person")
+    add("--roster", type=Path, metavar="DIR", help="name people by their photos, which are in a subfolder for each")
+    add("--person", metavar="ID|PHOTO|NAME", help="keep only this person; a name needs --roster")
     add(
         "--box",
         type=parse_box,
@@ -64,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     from facetrail.cli.console import Console
 
     options = {option.name: getattr(arguments, option.name) for option in fields(Settings)}
-    options["boxes"] = tuple(arguments.boxes)
+    options["boxes"], options["person"] = tuple(arguments.boxes), _person(arguments.person, arguments.roster)
     with Console() as console:
         outcomes = track_files(
             arguments.inputs,
@@ -81,5 +83,8 @@ def run(arguments: argparse.Namespace) -> int:
     return int(any(outcome.state == State.FAILED for outcome in outcomes))
 
 
-def _id_or_photo(text: str) -> int | Path:
-    return int(text) if text.isdecimal() else Path(text)
+def _person(text: str | None, roster: Path | None) -> int | str | None:
+    """A number is an id, unless the roster has it as a participant's code."""
+    if text and text.isdecimal() and not (roster and text in read_roster(roster)):
+        return int(text)
+    return text

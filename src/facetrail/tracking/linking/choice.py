@@ -1,37 +1,45 @@
-"""Keep one person, chosen by id or by a photo."""
+"""Keep one person, chosen by id, by name or by a photo."""
 
+import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from facetrail.errors import InputError, PersonNotFoundError
-from facetrail.networks.detector import default_min_face, pyramid
-from facetrail.networks.interfaces import SamePersonMeasure
+from facetrail.networks.identity import by_pose
 from facetrail.runtime.arrays import Floats
-from facetrail.tracking.linking.linker import track_signature
-from facetrail.tracking.models import GenericModels
-from facetrail.tracking.observations import FaceStore, Track
-from facetrail.video.source import open_video
+from facetrail.tracking.linking.likeness import Describer
+from facetrail.tracking.linking.roster import photo_signature
+from facetrail.tracking.observations import Track
+
+Wanted = int | str | Floats
+_LIKE_THE_PHOTO = 1.5  # the log-likelihood ratio that is enough, given that the user says the person is there
 
 
-def photo_signature(photo: Path, models: GenericModels) -> Floats:
-    """The signature of the largest face in a photo."""
-    frame = next(iter(open_video(photo).frames()))
-    if faces := models.fitter.faces_in(frame, pyramid(frame, 3 * default_min_face(frame))):
-        return models.identity.signature(*max(faces, key=lambda face: abs(face.window.side)).aligned())
-    raise InputError(f"{photo}: no face was found in this photo")
+def wanted_person(person: int | str | Path) -> Wanted:
+    """A photo is looked at before the work, so that a bad one costs no time."""
+    if not isinstance(person, Path):
+        return person
+    if (signature := photo_signature(person, by_size_alone=True)) is None:
+        raise InputError(f"{person}: no face was found in this photo")
+    return by_pose(signature[None])
 
 
-def chosen_id(
-    wanted: int | Floats, tracks: list[Track], store: FaceStore, measure: SamePersonMeasure, video: Path
-) -> int:
-    """The id of the person with this id or signature."""
+def chosen_id(wanted: Wanted, people: Sequence[tuple[Track, str]], describer: Describer, video: Path) -> int:
+    """`people` are the tracks and their names, in order of id."""
     if isinstance(wanted, int):
-        if not 0 <= wanted < len(tracks):
+        if not 0 <= wanted < len(people):
             raise PersonNotFoundError(
-                f"{video}: there is no person {wanted}; ids count from 0, and {len(tracks)} were found"
+                f"{video}: there is no person {wanted}; ids count from 0, and {len(people)} were found"
             )
         return wanted
-    signatures = (track_signature(track, store, measure) for track in tracks)
-    similarity = [0.0 if signature is None else float(signature @ wanted) for signature in signatures]
-    if max(similarity, default=0) < measure.same_person_elsewhere:
+    if isinstance(wanted, str):
+        if (name := unicodedata.normalize("NFC", wanted)) not in (names := [name for _, name in people]):
+            raise PersonNotFoundError(f"{video}: nobody looks surely like {wanted}")
+        return names.index(name)
+    faces = describer.likenesses([track for track, _ in people]).faces
+    evidence = describer.measure.evidence(faces, wanted[None], "elsewhere")
+    if evidence.max(initial=0) < _LIKE_THE_PHOTO:
         raise PersonNotFoundError(f"{video}: nobody looks like the person in the photo")
-    return similarity.index(max(similarity))
+    return int(np.argmax(evidence))

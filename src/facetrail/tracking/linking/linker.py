@@ -1,163 +1,165 @@
-"""Link tracklets into people, by how their best frames look and by where one ends and the next begins."""
+"""Link tracklets into people, by adding up the evidence.
 
-from bisect import bisect_right
+    log-odds of one person  =  face  +  hair and clothes  +  log(prior + odds from their places)
+
+The prior falls as the number of people rises. Two faces in one frame are two people; they also show how alike this
+video's strangers are, and whoever could as well be either of them is given to neither.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
-from facetrail.networks.identity import combine
-from facetrail.networks.interfaces import SamePersonMeasure
+from facetrail.networks.identity import SamePersonMeasure
+from facetrail.result import LikelyMerge, VideoInfo
 from facetrail.runtime.arrays import Floats
-from facetrail.runtime.threads import side_by_side
-from facetrail.tracking.linking.clothes import dressed_alike, usual_colour
+from facetrail.tracking.linking.changes import split_at_changes
+from facetrail.tracking.linking.likeness import Describer
+from facetrail.tracking.linking.places import Hints, continuations, seats
 from facetrail.tracking.observations import FaceStore, Track
 
-_VIEW_EVERY = 12  # frames; the best of each such stretch gives a signature, called a view
-_AS_SURE = 1.15  # frames within this factor of the least expected error count as equally sure
-_VIEWS_COMPARED = 4  # views on either side of a suspected change of person
-_CHANGED_PERSON = 0.22  # a tracklet is split where the similarity of its two sides falls below this
-_SURE_LEVELS = (0.8, 0.65)  # similarities at which pairs join first, before the measure's own threshold
-_LONGEST_STEP = 75  # frames between two tracklets beyond which their nearness counts for nothing
-_WELL_SEEN = 0.45  # the length of the summed views of two or three good frames
-_CLOTHES_WORTH = 0.17  # added to the similarity of two who wear the same vivid colour
-_NEARNESS_WORTH = (0.45, 0.2)  # added for starting where another ended: if seen badly, and if both were seen well
+_SURE = 2.5  # log-odds that a merge needs, which is 12 to 1: a wrong merge is worse than a split
+_LEVELS = (_SURE + 8, _SURE + 4, _SURE + 1.5, _SURE)  # the surest come first, and make the rest easier to judge
+_WORTH_A_LOOK = -2.0  # log-odds from which a merge is suggested to the user
+_CONTINUING, _SEATED = 0.99, 0.9  # how often such a place shows the same person, until the video says otherwise
+_CHANGED = 0.05  # what a place counts for where a tracklet was split
+_HINTS_OF_HABIT = 6  # that belief counts as much as so many pairs from the video
+_STRANGERS_ALIKE = -1.0  # the evidence that three in four pairs of strangers stay under, as a rule
+_SAMPLE, _RIVALS, _BLOCK = 200, 6, 64
+_FULL_PERSON = 12  # frames; a shorter fragment adds less to the number of people, unless its shot is as short
 
 
-@dataclass(eq=False)
-class _Group:
-    track: Track
-    views: Floats
-    """(n, dimensions) signatures of its best frames, each scaled by 1 / expected error squared."""
+class Linker:
+    """Serves one video."""
 
-    def __post_init__(self) -> None:
-        self.total = self.views.sum(0)
-        self.clothes = usual_colour([seen.appraisal.clothes for seen in self.track.values()])
-        self.joined: _Group | None = None
+    def __init__(self, video: VideoInfo, store: FaceStore, measure: SamePersonMeasure) -> None:
+        self._video, self._store, self.describer = video, store, Describer(store, measure)
 
-    def root(self) -> "_Group":
-        group = self
-        while group.joined:
-            group = group.joined
-        return group
+    def link(self, tracklets: Sequence[Track]) -> list[Track]:
+        """The people. When in doubt, a person is left in two parts."""
+        tracklets = [tracklet for tracklet in tracklets if tracklet]
+        pieces: list[Track] = []
+        changes: set[tuple[int, int]] = set()
+        for tracklet, signatures in zip(tracklets, self.describer.signatures(tracklets), strict=True):
+            parts = split_at_changes(tracklet, signatures, self._store, self.describer.measure)
+            changes.update(pairwise(range(len(pieces), len(pieces) + len(parts))))
+            pieces += parts
+        groups = _Groups(pieces, self._video, self.describer, changes)
+        for level in _LEVELS:
+            while groups.merge(level):
+                pass
+        return [track for track in groups.tracks if track]
 
-    def absorb(self, other: "_Group") -> bool:
-        """Join unless both are in one frame: two faces there are two people."""
-        if not self.track.keys().isdisjoint(other.track.keys()):
-            return False
-        if len(other.track) > len(self.track):
-            self.track, other.track = other.track, self.track
-        self.track.update(other.track)
-        self.clothes = self.clothes or other.clothes
-        self.total, other.joined = self.total + other.total, self
-        return True
-
-
-def link(tracklets: Sequence[Track], store: FaceStore, cuts: Sequence[int], measure: SamePersonMeasure) -> list[Track]:
-    """The people. When in doubt, a person is left in two parts."""
-    faceless = [track for track in tracklets if track and not any(seen.has_points for seen in track.values())]
-    with_faces = (track for track in tracklets if any(seen.has_points for seen in track.values()))
-    groups = [group for track in with_faces for group in _split_at_changes(track, store, measure)]
-    steps = list(_steps(groups, cuts))
-    for level in (*_SURE_LEVELS, measure.same_person):
-        _join_by_look(groups, level)
-        scored = [(_similarity(one.root(), other.root()) + nearness, one, other) for one, other, nearness in steps]
-        for score, one, other in sorted(scored, key=lambda step: -step[0]):
-            if score > level and one.root() is not other.root():
-                one.root().absorb(other.root())
-    _join_by_look(groups, measure.same_person)
-    return [group.track for group in groups if not group.joined] + faceless
+    def likely_merges(self, people: dict[int, Track]) -> tuple[LikelyMerge, ...]:
+        """Between people with these ids, the likeliest first."""
+        ids, groups = list(people), _Groups(list(people.values()), self._video, self.describer, set())
+        return tuple(
+            LikelyMerge(ids[one], ids[other], round(float(1 / (1 + np.exp(-odds))), 3))
+            for odds, one, other in groups.candidates()
+            if odds > _WORTH_A_LOOK
+        )
 
 
-def track_signature(track: Track, store: FaceStore, measure: SamePersonMeasure) -> Floats | None:
-    """The one signature of a person's best frames; None if no frame has points."""
-    frames, views = _views(track, store, measure)
-    return combine(views) if frames else None
+class _Groups:
+    """Tracks that grow by merging. One that was merged into another stays behind empty."""
 
+    def __init__(self, tracks: list[Track], video: VideoInfo, describer: Describer, changes: set[tuple[int, int]]):
+        """`changes` are pairs that were one tracklet until its face changed, so that their place says little."""
+        self.tracks, self._describer, self._likenesses = [*map(dict, tracks)], describer, describer.likenesses(tracks)
+        starts = np.array([min(track) for track in tracks], np.int64)
+        lengths = np.diff([video.frames.start, *video.cuts, video.frames.stop])[video.shots_of(starts)]
+        self._full = np.minimum(lengths, _FULL_PERSON)
+        self._hopeful = set(range(len(tracks)))
+        self._excess = 0.0
+        if len(strangers := self._evidence_of(list(self._seen_together(starts)))):
+            self._excess = (
+                max(np.quantile(strangers, 0.75) - _STRANGERS_ALIKE, 0) * len(strangers) / (len(strangers) + 2)
+            )
+        self._places: defaultdict[int, dict[int, float]] = defaultdict(dict)
+        for hints, usually in ((continuations(tracks, video), _CONTINUING), (seats(tracks), _SEATED)):
+            self._heed({pair: hint * (_CHANGED if pair in changes else 1) for pair, hint in hints.items()}, usually)
 
-def best_frame(track: Track, frames: Sequence[int]) -> int:
-    """Of the frames with the surest points, the one of the best quality. An occluder's edges can raise quality."""
-    limit = _AS_SURE * min(track[frame].expected_error for frame in frames)
-    sure = (frame for frame in frames if track[frame].expected_error <= limit)
-    return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].expected_error, frame))
+    def merge(self, level: float) -> bool:
+        """Make the merges above this level that do not bear on each other. Whether there was one."""
+        touched: set[int] = set()
+        for odds, one, other in self.candidates():
+            if odds > level and not touched & {one, other}:
+                touched |= {one, other}
+                self._join(*sorted((one, other), key=lambda group: -len(self.tracks[group])))
+        return bool(touched)
 
+    def candidates(self) -> list[tuple[float, int, int]]:
+        """Log-odds and pairs, the likeliest first, with the rivals of both taken into account."""
+        found: defaultdict[int, dict[int, float]] = defaultdict(dict)
+        for one, other, odds in self._best_matches():
+            if self._could_be_one(one, other):
+                found[one][other] = found[other][one] = odds
+        self._hopeful = set(found)
 
-def _views(track: Track, store: FaceStore, measure: SamePersonMeasure) -> tuple[list[int], Floats]:
-    """The best frame of every stretch, and its weighted signature."""
-    stretches = groupby(
-        sorted(frame for frame, seen in track.items() if seen.has_points), lambda frame: frame // _VIEW_EVERY
-    )
-    frames = [best_frame(track, list(stretch)) for _, stretch in stretches]
-    best = [track[frame] for frame in frames]
-    return frames, np.array(
-        side_by_side(lambda seen: measure.signature(*store.face(seen.slot).aligned()) / seen.expected_error**2, best)
-    )
+        def rivalry(one: int, other: int) -> list[float]:
+            strongest = sorted(found[one].items(), key=lambda match: -match[1])[:_RIVALS]
+            return [odds for rival, odds in strongest if rival != other and not self._could_be_one(rival, other)]
 
+        pairs = [(one, other) for one in found for other in found[one] if one < other]
+        doubts = [np.logaddexp.reduce([0, *rivalry(one, other), *rivalry(other, one)]) for one, other in pairs]
+        scored = [(found[one][other] - doubt, one, other) for (one, other), doubt in zip(pairs, doubts, strict=True)]
+        return sorted(scored, reverse=True)
 
-def _split_at_changes(tracklet: Track, store: FaceStore, measure: SamePersonMeasure) -> Iterator[_Group]:
-    """A follower can slide onto a face that passes in front, or outlast a cut between two like shots."""
-    frames, views = _views(tracklet, store, measure)
-    reach = _VIEWS_COMPARED
-    across = np.ones(len(views))
-    for at in range(1, len(views)):
-        sides = views[max(at - reach, 0) : at], views[at : at + reach]
-        if min(np.linalg.norm(side.sum(0)) for side in sides) > _WELL_SEEN:
-            across[at] = combine(sides[0]) @ combine(sides[1])
-    changes = [
-        at
-        for at, alike in enumerate(across)
-        if alike < _CHANGED_PERSON and alike == min(across[max(at - 2, 0) : at + 3])
-    ]
+    def _best_matches(self) -> Iterator[tuple[int, int, float]]:
+        """A group that nobody came near last time does not look again, but can still be found by others."""
+        groups = [group for group, track in enumerate(self.tracks) if track]
+        people = sum(min(len(self.tracks[group]) / self._full[group], 1) for group in groups)
+        prior = (2 / max(people, 2)) ** 1.5  # faster than 1 / people, since the pairs that could go wrong grow faster
+        everyone, column_of = self._likenesses.take(groups), {group: column for column, group in enumerate(groups)}
+        looking = [group for group in groups if group in self._hopeful]
+        for block in (looking[start : start + _BLOCK] for start in range(0, len(looking), _BLOCK)):
+            evidence = self._describer.evidence(self._likenesses.take(block), everyone) - self._excess
+            for group, odds in zip(block, evidence + np.log(prior), strict=True):
+                for other, by_place in self._places[group].items():
+                    odds[column_of[other]] += np.log1p(by_place / prior)
+                odds[column_of[group]] = -np.inf
+                near = np.flatnonzero(odds > _WORTH_A_LOOK - 2)
+                for column in near[np.argsort(-odds[near], kind="stable")[: 2 * _RIVALS]].tolist():
+                    yield group, groups[column], float(odds[column])
 
-    def jump(frame: int) -> float:
-        pair = [tracklet.get(frame - 1), tracklet.get(frame)]
-        crops = [store.face(seen.slot).crop.astype(int) for seen in pair if seen and seen.has_points]
-        return float(np.abs(crops[0] - crops[1]).mean()) if len(crops) == 2 else np.inf
+    def _could_be_one(self, one: int, other: int) -> bool:
+        return self.tracks[one].keys().isdisjoint(self.tracks[other].keys())
 
-    starts = [
-        min(tracklet),
-        *(max(range(frames[at - 1] + 1, frames[at] + 1), key=jump) for at in changes),
-        max(tracklet) + 1,
-    ]
-    for (first, stop), part in zip(pairwise(starts), np.split(views, changes), strict=True):
-        yield _Group({frame: tracklet[frame] for frame in range(first, stop) if frame in tracklet}, part)
+    def _join(self, kept: int, gone: int) -> None:
+        self.tracks[kept].update(self.tracks[gone])
+        self.tracks[gone] = {}
+        for sums in self._likenesses:
+            sums[kept] += sums[gone]
+        for other, odds in self._places.pop(gone, {}).items():
+            del self._places[other][gone]
+            if other != kept:
+                self._note_place(kept, other, odds)
 
+    def _heed(self, hints: Hints, usually: float) -> None:
+        """Give a kind of hint the weight that it earns here: in a photo booth, each face in the seat is a new one."""
+        evidence = self._evidence_of([pair for pair, agreement in hints.items() if agreement > 0.5])
+        ratios, share = np.exp(evidence.clip(-30, 30)), usually
+        for _ in range(20):  # expectation maximisation
+            same = (share * ratios / (share * ratios + 1 - share)).sum()
+            share = min((same + _HINTS_OF_HABIT * usually) / (len(ratios) + _HINTS_OF_HABIT), usually)
+        for pair, agreement in hints.items():
+            self._note_place(*pair, agreement * share / (1 - share))
 
-def _steps(groups: list[_Group], cuts: Sequence[int]) -> Iterator[tuple[_Group, _Group, float]]:
-    """Pairs in which one begins soon after and near the end of the other, and what that adds to their similarity."""
-    starts = sorted(((min(group.track), group) for group in groups), key=lambda start: start[0])
-    first_frames = [first for first, _ in starts]
-    for group in groups:
-        last = max(group.track)
-        for first, later in starts[bisect_right(first_frames, last) : bisect_right(first_frames, last + _LONGEST_STEP)]:
-            if bisect_right(cuts, last) == bisect_right(cuts, first):
-                here, there, gap = group.track[last].window, later.track[first].window, first - last
-                apart = here.separation(there) + 2 * abs(np.log(abs(there.side / here.side)))
-                reach = 0.7 + 0.25 * gap**0.5
-                seen = min(np.linalg.norm(group.total), np.linalg.norm(later.total))
-                worth = float(np.interp(seen, (_WELL_SEEN / 2, 2 * _WELL_SEEN), _NEARNESS_WORTH))
-                yield group, later, worth * float(np.exp(-((apart / reach) ** 2))) / (1 + gap / _LONGEST_STEP)
+    def _note_place(self, one: int, other: int, odds: float) -> None:
+        self._places[one][other] = self._places[other][one] = max(self._places[one].get(other, 0), odds)
 
+    def _seen_together(self, starts: np.ndarray) -> Iterator[tuple[int, int]]:
+        """Some pairs that share a frame."""
+        order = np.argsort(starts, kind="stable").tolist()
+        near = chain.from_iterable(zip(order, order[step:], strict=False) for step in (1, 2, 3))
+        return (pair for pair in near if not self._could_be_one(*pair))
 
-def _join_by_look(groups: list[_Group], level: float) -> None:
-    """Give each group, the best seen first, to the most similar earlier one, if their similarity is above `level`."""
-    waiting = sorted((group for group in groups if not group.joined), key=lambda group: -np.linalg.norm(group.total))
-    people: list[_Group] = []
-    looks = np.empty((len(waiting), *(waiting[0].total.shape if waiting else ())), np.float32)
-    clothes = np.empty(len(waiting), complex)
-    for group in waiting:
-        alike = looks[: len(people)] @ combine(group.total[None])
-        alike += _CLOTHES_WORTH * dressed_alike(clothes[: len(people)], group.clothes)
-        candidates = np.flatnonzero(alike > level)
-        for index in candidates[np.argsort(-alike[candidates], kind="stable")].tolist():
-            if people[index].absorb(group):
-                break
-        else:
-            index = len(people)
-            people.append(group)
-        looks[index], clothes[index] = combine(people[index].total[None]), people[index].clothes
-
-
-def _similarity(one: _Group, other: _Group) -> float:
-    return float(combine(one.total[None]) @ combine(other.total[None]))
+    def _evidence_of(self, pairs: list[tuple[int, int]]) -> Floats:
+        """For a sample of the pairs."""
+        if not pairs:
+            return np.zeros(0, np.float32)
+        these, those = np.array(pairs[:: len(pairs) // _SAMPLE + 1]).T
+        evidence = self._describer.evidence(self._likenesses.take(these), self._likenesses.take(those))
+        return np.asarray(evidence.diagonal() - self._excess)

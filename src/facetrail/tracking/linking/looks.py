@@ -1,0 +1,31 @@
+"""What linking needs from a frame's colours. It is taken during the first pass, on a few frames of each tracklet."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from facetrail.geometry.plane import Window
+from facetrail.networks.face_embedding import EmbeddingNetwork, head_crop
+from facetrail.networks.identity import unit
+from facetrail.runtime.arrays import Floats
+from facetrail.tracking.linking.attire import attire_of
+from facetrail.video.frame import Frame
+
+_SCENE_SIZE = 16
+
+
+class Look(NamedTuple):
+    """In half precision, since it stays in memory."""
+
+    embedding: Floats
+    attire: Floats
+    scene: Floats
+    """The layout of light and dark in the whole frame, of length 1. It tells a camera set-up that returns."""
+
+
+def look_at(frame: Frame, face: Window, network: EmbeddingNetwork) -> Look:
+    scene = frame.thumbnail(_SCENE_SIZE).astype(np.float32)
+    scene -= cv2.blur(scene, (7, 7))  # or any two rooms with a bright wall above a dark floor would match
+    parts = network(head_crop(frame, face)), attire_of(frame, face), unit(scene.ravel())
+    return Look(*(part.astype(np.float16) for part in parts))
