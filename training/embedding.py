@@ -74,7 +74,7 @@ def chances_of(faces: NDArray[np.void]) -> NDArray[np.float64]:
     people, origins = np.array(faces["person"]), np.array(faces["origin"])
     weights = np.bincount(people)[people] ** -0.6 * ~faces["held_out"]
     chances = weights * np.array([_SHARES[origin] for origin in _SHARES])[origins]
-    chances /= np.bincount(origins, weights)[origins]
+    chances /= np.maximum(np.bincount(origins, weights), 1e-9)[origins]
     return chances / chances.sum()
 
 
