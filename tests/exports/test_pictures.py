@@ -11,6 +11,8 @@ from facetrail.exports.api import export
 from facetrail.exports.pictures import crop_windows
 from facetrail.geometry.markup import GROUPS
 from facetrail.geometry.plane import as_complex, as_points, bounding_box, fit_similarity
+from facetrail.geometry.rotations import head_rotation
+from facetrail.networks.head import shipped_head
 from facetrail.networks.weights import load_weights
 from facetrail.train import labelled_photos
 from facetrail.video.source import open_video
@@ -95,3 +97,14 @@ def test_irises_are_in_the_eyes_and_empty_where_there_is_no_face(tmp_path, filme
     assert cells[0] == ["iris_right_x", "iris_right_y", "iris_left_x", "iris_left_y"]
     np.testing.assert_allclose(np.float32(cells[1:3]).reshape(2, 2, 2), features(hopper(), places)[:2, :2], atol=3)
     assert cells[3] == [""] * 4
+
+
+@pytest.mark.parametrize("region", ["face", "mouth"])
+def test_a_crop_keeps_its_size_and_roll_as_the_head_turns_to_profile(filmed, solo_clip, region):
+    rotations = head_rotation(np.linspace(0, 85, 6), np.zeros(6), np.zeros(6))
+    tracked = filmed(solo_clip.path, placed(hopper(), solo_clip.cast[hopper()]))
+    person = replace(
+        tracked.people[0].take(slice(6)), points=np.float32(shipped_head().mean @ rotations[:, :2].mT + 100)
+    )
+    sides = np.array([window.side for window in crop_windows(person, tracked.video, region).values()])
+    assert abs(sides / abs(sides[0]) - 1).max() < 0.03

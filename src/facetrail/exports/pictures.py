@@ -10,8 +10,8 @@ import numpy as np
 
 from facetrail.formats.folders import FrameImages
 from facetrail.geometry.markup import GROUPS, eye_span
-from facetrail.geometry.plane import Window, as_complex, fit_similarity
-from facetrail.networks.weights import load_weights
+from facetrail.geometry.plane import Window, as_complex, as_points
+from facetrail.networks.head import shipped_head
 from facetrail.result import Person, VideoInfo
 from facetrail.runtime.arrays import Complexes, Integers
 from facetrail.runtime.threads import one_thread_each, side_by_side
@@ -73,15 +73,17 @@ def crop_windows(person: Person, tracked: VideoInfo, region: str) -> dict[int, W
     frames = person.frames[person.has_points]
     aspects = tracked.pixel_aspects[frames - tracked.first_frame]
     shapes = as_complex(grid_to_view(person.points[person.has_points], aspects))
-    mean = load_weights("head")["mean"][:, :2]
-    turn, shift = fit_similarity(as_complex(mean[STILL_POINTS]), shapes[:, STILL_POINTS])
-    turn, shift = np.where(turn == 0, 1, turn)[:, 0], shift[:, 0]
+    head, points = shipped_head(), as_points(shapes)
+    # The head is fitted in 3D, so that the crop neither shrinks nor tilts as the face turns to profile.
+    rotation, centre, scale = head.place(points, head.fit(points).rotation)
+    down, shift = as_complex(rotation[:, :2, 1]), as_complex(centre)
+    turn = -1j * scale * np.exp(1j * np.angle(down))
     if region == "mouth":
         in_face = (shapes[:, GROUPS["mouth"]].mean(1) - shift) / turn
         middle = moving_mean(in_face, frames, round(_MOUTH_SECONDS * tracked.fps))
     else:
-        middle = as_complex(mean[[29]])
-    centres, sides = turn * middle + shift, turn * _SIDE_IN_EYE_SPANS[region] * eye_span(mean)
+        middle = scale * as_complex(rotation[:, :2] @ (head.mean[29] * [1, 1, 0])) / turn
+    centres, sides = turn * middle + shift, turn * _SIDE_IN_EYE_SPANS[region] * eye_span(head.mean[:, :2])
     return dict(zip(frames.tolist(), map(Window, centres.tolist(), sides.tolist()), strict=True))
 
 

@@ -21,6 +21,7 @@ WORTH_FOLLOWING = 0.0
 """The log-odds from which a new face is followed. Whether it is reported is decided by its whole track."""
 LOST = -2.5
 """The log-odds below which a face that was there a frame ago is taken to be gone."""
+_CLOSER = 0.9  # the network errs in other ways in a tighter window and in a mirror, so a new face gets all four
 _OFF_CENTRE = 0.08  # sides; the landmark network looks again if the face was farther than this from its window
 
 
@@ -50,9 +51,10 @@ class GenericFitter:
         rough, evidence = self.judge(frame, window, _OFF_CENTRE / 4)
         if evidence < least or not rough.window.coincides(window):
             return None
-        other = self.landmarks(frame, rough.window, in_mirror=True)
-        fit = self.refine(frame, (rough.points + other.points) / 2, thorough=True)
-        return _judged(fit, evidence, (rough.visibility + other.visibility) / 2)
+        close = rough.window.scaled(_CLOSER)
+        looks = [rough, self.landmarks(frame, rough.window, True), *(self.landmarks(frame, close, way) for way in (False, True))]
+        points, visibility = np.mean([look.points for look in looks], 0), np.mean([look.visibility for look in looks], 0)
+        return _judged(self.refine(frame, points, thorough=True), evidence, visibility)
 
     def fit_near(self, frame: Frame, points: Floats, in_mirror: bool = False) -> Fit | None:
         """The face that is about where the points are, unless it is `LOST`."""
