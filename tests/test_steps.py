@@ -37,7 +37,7 @@ def clip(tmp_path_factory):
 @pytest.fixture
 def blinded(monkeypatch):
     models = load_models(Settings())
-    fitter = BlindedFitter(models.fitter.detector, models.fitter.landmarks)
+    fitter = BlindedFitter(models.fitter.detector, models.fitter.landmarks, models.fitter.second_opinion)
     monkeypatch.setattr(pipeline, "load_models", lambda settings: replace(models, fitter=fitter))
 
 

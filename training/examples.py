@@ -73,7 +73,7 @@ class Examples:
 
     def varied(self, row: int, random: Generator) -> Example:
         example, depth, chance = self.plain(row), self.faces[row]["depth"], random.random()
-        if example.kind == Kind.STILL and random.random() < 0.12:
+        if example.kind == Kind.STILL and random.random() < 0.15:
             example.image, example.points = close_eyes(
                 example.image, example.points, min(random.uniform(0.3, 1.3), 0.97)
             )

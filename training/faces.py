@@ -23,10 +23,10 @@ from facetrail.geometry.markup import LOWER_LIDS, MIRRORED, POINT_COUNT, UPPER_L
 from facetrail.geometry.plane import Window, as_complex, as_points
 from facetrail.networks.cache import load_google_networks
 from facetrail.networks.head import HeadModel
+from facetrail.networks.mapping import MeshMapping
 from facetrail.networks.mesh import Mesh, MeshNetwork, mesh_window
 from facetrail.runtime.arrays import Floats
 from facetrail.video.frame import Frame
-from training.mapping import MeshMapping
 from training.photos import HELD_OUT_EVERY, box_of, boxes_by_photo, read_rgb
 from training.profiles import ProfileCompleter
 

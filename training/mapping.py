@@ -1,55 +1,31 @@
-"""A first guess of the 68 points from the mesh: the nearest vertices plus a ridge regression."""
+"""Fit the mapping from Face Mesh to the 68 points: `python -m training.mapping STILLS`."""
 
-from dataclasses import dataclass
+from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 
-from facetrail.geometry.plane import as_complex, as_points
-from facetrail.runtime.arrays import Complexes, Floats, Integers
-
-_RIDGE = 1e-4  # for each training face
-_RANK = 96
-
-
-@dataclass(frozen=True)
-class MeshMapping:
-    nearest: Integers
-    """(68,) the vertex closest to each point."""
-    mean: Floats
-    basis: Floats
-    """(1404, rank) the main directions in which meshes vary."""
-    weights: Floats
-    bias: Floats
-
-    @classmethod
-    def learn(cls, meshes: Floats, points: Floats) -> "MeshMapping":
-        """Fit to (n, 468, 3) meshes and their true (n, 68, 2) points."""
-        features, shape, centre, scale = _normalise(meshes)
-        truth = (as_complex(points) - centre) / scale
-        sample = slice(None, None, len(meshes) // 300 + 1)
-        nearest = abs(truth[sample, :, None] - shape[sample, None]).mean(0).argmin(1)
-        offsets = as_points(truth - shape[:, nearest]).reshape(len(meshes), -1)
-        mean = features.mean(0)
-        centred = (features - mean).astype(np.float64)
-        variances, directions = np.linalg.eigh(centred.T @ centred / len(meshes))
-        basis, variances = directions[:, -_RANK:], variances[-_RANK:]
-        weights = (centred @ basis).T @ offsets / len(meshes) / (variances + _RIDGE)[:, None]
-        return cls(nearest, mean, basis.astype(np.float32), weights.astype(np.float32), offsets.mean(0))
-
-    def __call__(self, meshes: Floats) -> Floats:
-        """Map (..., 468, 3) vertices to (..., 68, 2) points."""
-        features, shape, centre, scale = _normalise(meshes)
-        offsets = (features - self.mean) @ self.basis @ self.weights + self.bias
-        return as_points(
-            (shape[..., self.nearest] + as_complex(offsets.reshape(*offsets.shape[:-1], -1, 2))) * scale + centre
-        )
+from facetrail.geometry.plane import Window
+from facetrail.networks.cache import load_google_networks
+from facetrail.networks.mapping import MeshMapping
+from facetrail.networks.mesh import MeshNetwork, mesh_window
+from facetrail.video.frame import Frame
+from training.arguments import training_arguments
+from training.stills import read_stills
 
 
-def _normalise(meshes: Floats) -> tuple[Floats, Complexes, Complexes, Complexes]:
-    shape = as_complex(meshes[..., :2])
-    centre, eyes = shape.mean(-1, keepdims=True), shape[..., 263, None] - shape[..., 33, None]
-    radius = np.sqrt((abs(shape - centre) ** 2).mean(-1, keepdims=True))
-    scale = radius * np.exp(1j * np.angle(eyes))
-    shape = (shape - centre) / scale
-    depth = (meshes[..., 2] - meshes[..., 2].mean(-1, keepdims=True)) / radius
-    return np.concatenate([shape.real, shape.imag, depth], -1), shape, centre, scale
+def learn_mapping(stills: Path) -> MeshMapping:
+    """From the adults and their mirror images, each in a window that is a little off, as in tracking."""
+    network, random, pairs = MeshNetwork(load_google_networks()), np.random.default_rng(0), []
+    for original in read_stills(stills):
+        for still in () if "infanface" in original.path.parts else (original, original.mirrored()):
+            centre, side = mesh_window(still.points)
+            shift, turn = random.normal(0, 0.02, 2) @ [1, 1j], np.exp(random.normal(0, 0.04, 2) @ [1, 1j])
+            mesh = network.fit(Frame.from_rgb(still.image), Window(centre + shift * side, side * turn))
+            pairs.append((mesh.vertices, still.points))
+    return MeshMapping.learn(*map(np.array, zip(*pairs, strict=True)))
+
+
+if __name__ == "__main__":
+    arguments = training_arguments(__doc__, steps=1)
+    np.savez_compressed(arguments.output / "mapping.npz", **asdict(learn_mapping(arguments.stills)))

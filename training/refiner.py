@@ -22,7 +22,9 @@ from training.loop import begin, in_half_precision, run_steps
 from training.torch_layers import Optimiser, TorchNetwork
 
 BATCH = 32
-_SHARES = {Kind.STILL: 68, Kind.INFANT: 4, Kind.PROFILE: 20, Kind.TURNED: 1, Kind.MESHED: 4, Kind.EYES_CLOSED: 3}
+_SHARES = {Kind.STILL: 68, Kind.INFANT: 4, Kind.PROFILE: 20, Kind.TURNED: 1, Kind.MESHED: 3, Kind.EYES_CLOSED: 5}
+_NARROW_EYES = 4.5  # pixels of a stored crop
+_WITH_THE_JAW = [7, 8, 9, *range(55, 60), 65, 66, 67]
 _NO_FACE_SHARE = 0.05
 _MODEL_LABELLED = 0.3  # the weight of a point that no data set gives
 
@@ -48,7 +50,7 @@ class Starts:
         near = np.searchsorted(abs(yaws[self._lenders]), abs(example.yaw))
         lender = random.choice(self._lenders[max(near - 25, 0) : near + 25])
         borrowed = _mirrored(self.misses[lender], yaws[lender] * example.yaw < 0) * random.choice([-1, 1])
-        miss = _mirrored(self.misses[row], example.is_mirrored) + 0.65 * borrowed
+        miss = _mirrored(self.misses[row], example.is_mirrored) + 0.85 * borrowed
         start = as_complex(example.points) + miss * (1 if random.random() < 0.6 else random.uniform(0.4, 2))
         if random.random() < 0.3:  # another pose and expression
             one, other = as_complex(
@@ -57,6 +59,12 @@ class Starts:
             start += random.normal(0, 0.22) * (one - other)
         if random.random() < 0.1:
             start[UPPER_LIDS] += random.random() * (start[LOWER_LIDS] - start[UPPER_LIDS])
+        # A blink or a word has come since the last frame: the lids or the lips start as they were.
+        lid_gaps, lip_gap = abs(start[UPPER_LIDS] - start[LOWER_LIDS]), abs(start[62] - start[66])
+        if lid_gaps.mean() < _NARROW_EYES and random.random() < 0.75:
+            start[UPPER_LIDS] -= 1j * random.uniform(0, 7.5)
+        if random.random() < 0.2:
+            start[_WITH_THE_JAW] += 1j * max(random.normal(0, 2 + 0.4 * lip_gap), -lip_gap)
         spread = 0.06 if random.random() < 0.12 else 0.006
         centre, (shift, turn) = start.mean(), random.normal(0, spread, (2, 2)) @ [1, 1j]
         start = (start - centre) * np.exp(turn) + centre + shift * 0.45 * SIZE
@@ -98,7 +106,7 @@ def tensors(lessons: list[list[Floats]]) -> list[torch.Tensor]:
 
 
 def main() -> None:
-    arguments = public_arguments(__doc__, steps=20_000)
+    arguments = public_arguments(__doc__, steps=24_000)
     begin()
     faces, others = load_examples(arguments.stills, arguments.public, arguments.work, arguments.output)
     starts = Starts(faces, LandmarkNetwork(load_weights("landmarks", arguments.output)), np.random.default_rng(0))

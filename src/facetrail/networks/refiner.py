@@ -14,7 +14,6 @@ from facetrail.runtime.compiled import compiled
 PATCH_SIZE = 16
 SCALES = 3
 OFFSET_UNIT = 2.0  # crop pixels
-_TRUST = 0.7  # of its move; the starting points err in other ways, and a blend beats both on held-out faces
 _WIDTH = 80
 _BLOCKS = 3
 _FLAT_PATCH = 0.15  # patches with less contrast than this share of the face's are not amplified further
@@ -65,7 +64,7 @@ class Refiner:
     def __call__(self, crop: Pixels, points: Floats) -> Refinement:
         answer = self._network(*refiner_inputs(crop, points))[0][0]
         return Refinement(
-            points + _TRUST * OFFSET_UNIT * answer[:, :2], np.exp(answer[:, 2]), float(answer[:, 3].sum()) / POINT_COUNT
+            points + OFFSET_UNIT * answer[:, :2], np.exp(answer[:, 2]), float(answer[:, 3].sum()) / POINT_COUNT
         )
 
 

@@ -1,6 +1,7 @@
 """Fit 68 points to one face in one frame with the generic networks, and weigh the evidence that it is a face."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from facetrail.networks.detector import Tile
 from facetrail.networks.interfaces import Detector, Landmarker
 from facetrail.networks.landmarks import RoughFace
 from facetrail.networks.refiner import Refiner
+from facetrail.networks.second_opinion import SecondOpinion
 from facetrail.runtime.arrays import Complexes, Floats, Pixels
 from facetrail.tracking.observations import ALL_VISIBLE, Face
 from facetrail.video.frame import Frame
@@ -37,9 +39,9 @@ class Fit(NamedTuple):
 
 
 class GenericFitter:
-    def __init__(self, detector: Detector, landmarks: Landmarker) -> None:
+    def __init__(self, detector: Detector, landmarks: Landmarker, second_opinion: SecondOpinion) -> None:
         self.detector, self.landmarks, self._refiner = detector, landmarks, Refiner()
-        self._calibration = shipped_calibration()
+        self.second_opinion, self._calibration = second_opinion, shipped_calibration()
 
     def faces_in(self, frame: Frame, tiles: list[Tile]) -> list[Face]:
         """The faces that one frame alone gives evidence of."""
@@ -51,15 +53,21 @@ class GenericFitter:
         rough, evidence = self.judge(frame, window, _OFF_CENTRE / 4)
         if evidence < least or not rough.window.coincides(window):
             return None
-        close = rough.window.scaled(_CLOSER)
-        looks = [rough, self.landmarks(frame, rough.window, True), *(self.landmarks(frame, close, way) for way in (False, True))]
-        points, visibility = np.mean([look.points for look in looks], 0), np.mean([look.visibility for look in looks], 0)
+        looks = [self.landmarks(frame, rough.window.scaled(_CLOSER), way) for way in (False, True)]
+        looks = [rough, self.landmarks(frame, rough.window, True), *looks]
+        points, visibility = (np.mean([getattr(look, part) for look in looks], 0) for part in ("points", "visibility"))
+        rough = replace(rough, points=points, visibility=visibility)
+        points = np.mean([self.second_opinion(frame, rough, way).points for way in (False, True)], 0)
         return _judged(self.refine(frame, points, thorough=True), evidence, visibility)
 
     def fit_near(self, frame: Frame, points: Floats, in_mirror: bool = False) -> Fit | None:
         """The face that is about where the points are, unless it is `LOST`."""
         rough, evidence = self.judge(frame, face_window(points), in_mirror=in_mirror)
-        return _judged(self.refine(frame, rough.points), evidence, rough.visibility) if evidence > LOST else None
+        if evidence <= LOST:
+            return None
+        return _judged(
+            self.refine(frame, self.second_opinion(frame, rough, in_mirror).points), evidence, rough.visibility
+        )
 
     def judge(
         self, frame: Frame, window: Window, off_centre: float = _OFF_CENTRE, in_mirror: bool = False

@@ -1,6 +1,6 @@
 """Step 1 over a whole video: detect sparsely, and follow each sure face forwards and backwards from there."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -23,6 +23,7 @@ MOST_FACES = 500
 _HELD_FRAMES = 150
 _HELD_BYTES = 300 << 20
 _SIZE_SLACK = 0.8  # of a `min_face` that the user gave; a detection's size is rough
+_PART = 1.4  # a window on a face that is so many times as large shows a part of it
 _SAME_LOOK = 0.8  # the correlation with the last frame's face that rules out a cut
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
 _SIDES_AFTER_LOSS = 3.5  # how much of the picture those looks take in, in sides of the face's window
@@ -100,7 +101,8 @@ class GenericTracker:
     def finish(self) -> list[Track]:
         """The tracklets that are likelier than not to show a face."""
         self._end_shot()
-        runs = (run for track in self.state.tracklets for run in runs_of(_without_loose_ends(track)))
+        tracks = _without_parts([_without_loose_ends(track) for track in self.state.tracklets])
+        runs = (run for track in tracks for run in runs_of(track))
         return [run for run in runs if track_evidence(run) > 0]
 
     def _end_shot(self) -> None:
@@ -170,7 +172,27 @@ def _unexplained(move: Move | None) -> float:
 
 def _is_on(window: Window, face: Window) -> bool:
     """Whether a window shows this face, or a part of it: a mouth or an ear can pass for a small face."""
-    return window.coincides(face) or (2 * abs(window.side) < abs(face.side) and window.separation(face) < ON_TARGET)
+    return window.coincides(face) or (_PART * abs(window.side) < abs(face.side) and window.separation(face) < ON_TARGET)
+
+
+def _without_parts(tracks: list[Track]) -> list[Track]:
+    """Without the tracks that mostly lie on a surer face, as when an eye was found before the face around it."""
+    kept: list[Track] = []
+    by_stretch: dict[int, list[Track]] = defaultdict(list)  # the kept tracks in each stretch of frames
+    for track in sorted(tracks, key=track_evidence, reverse=True):
+        sample = list(track)[:: len(track) // 9 + 1]
+        covered = (
+            any(
+                frame in other and _is_on(track[frame].window, other[frame].window)
+                for other in by_stretch[frame // _HELD_FRAMES]
+            )
+            for frame in sample
+        )
+        if 2 * sum(covered) <= len(sample):
+            kept.append(track)
+            for stretch in {frame // _HELD_FRAMES for frame in track}:
+                by_stretch[stretch].append(track)
+    return sorted(kept, key=min)
 
 
 def _without_loose_ends(track: Track) -> Track:

@@ -4,21 +4,24 @@ from itertools import takewhile
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from facetrail.geometry.crop import box_of_window, window_of_box
 from facetrail.geometry.plane import Window, as_complex, as_points
+from facetrail.networks.head import shipped_head
 from facetrail.result import Step
 from facetrail.runtime.arrays import Pixels
 from facetrail.tracking.gaps.order import LONGEST_RUN, Gap, is_leaving
 from facetrail.tracking.gaps.scenery import is_scenery
 from facetrail.tracking.gaps.steps import PersonalSteps
 from facetrail.tracking.nose.tracker import Tracker
-from facetrail.tracking.observations import FaceStore, Observation, Track, head_only
+from facetrail.tracking.observations import FaceStore, Track, head_only
 from facetrail.tracking.people import TrackedPerson
 from facetrail.tracking.walk import every_frame, walk
 from facetrail.video.frame import Frame
 
 _HEAD_PER_FACE = 1.7
+_MIDDLE_OF_THE_HEAD = (0, -25, 55)  # mm from the middle of the points, about between the ears
 _PATIENCE = 12  # frames for which a lost head is looked for
 _LIKE_LAST = 0.4  # the least correlation of a head with the one found before it
 _LIKE_FIRST = 0.55  # the same with the first head, in a run that no later observation confirms
@@ -67,8 +70,8 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     if is_leaving(track, start, way, frame):
         return {}, False
     earlier = takewhile(track.__contains__, range(start - 3 * way, start - 10 * way, -3 * way))
-    known = [(steps.frames.get(at, -way), box_of_window(_head_window(track[at], steps.store))) for at in earlier]
-    first = _Head.at(frame, _head_window(track[start], steps.store))
+    known = [(steps.frames.get(at, -way), box_of_window(_head_window(track, at, steps.store))) for at in earlier]
+    first = _Head.at(frame, _head_window(track, start, steps.store))
     tracker, heads = Tracker(frame, box_of_window(first.window), known), {start: first}
 
     def look(index: int, last: int) -> _Head | None:
@@ -78,7 +81,7 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
             return None
         head = _Head.at(frame, window_of_box(estimate.box))
         if index == frames.stop:
-            return head if head.window.coincides(_head_window(track[index], steps.store)) else None
+            return head if head.window.coincides(_head_window(track, index, steps.store)) else None
         is_alike = head.correlation(heads[last]) > _LIKE_LAST
         return head if is_alike and not is_scenery(frame, head.face, track, steps.frames) else None
 
@@ -92,10 +95,18 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     return {at: heads[at].face for at in free if heads[at].correlation(first) > _LIKE_FIRST}, False
 
 
-def _head_window(seen: Observation, store: FaceStore) -> Window:
-    """The whole head, about the point between the ears. Unlike the face, it is still there when the head turns."""
-    centre = as_complex(store.face(seen.slot).points)[[0, 16]].mean() if seen.has_points else seen.window.centre
-    return Window(complex(centre), complex(_HEAD_PER_FACE * abs(seen.window.side)))
+def _head_window(track: Track, frame: int, store: FaceStore) -> Window:
+    """The whole head, about its middle. Unlike the face, it is still there when the head turns.
+
+    A face that turns away seems to shrink, so the size is that of the frames around.
+    """
+    seen, around = track[frame], range(frame - _PATIENCE, frame + _PATIENCE + 1)
+    side = float(np.quantile([abs(track[at].window.side) for at in around if at in track], 0.8))
+    centre = seen.window.centre
+    if seen.has_points:
+        (rotation,), (middle,), (scale,) = shipped_head().fit(store.face(seen.slot).points[None])
+        centre = complex(*middle + scale * side / abs(seen.window.side) * rotation[:2] @ _MIDDLE_OF_THE_HEAD)
+    return Window(centre, complex(_HEAD_PER_FACE * side))
 
 
 def _record(steps: PersonalSteps, person: TrackedPerson, index: int, window: Window, gap: Gap) -> None:
