@@ -15,6 +15,7 @@ OUR_WEIGHTS = {
     "head": "python -m training.head",
     "identity": "python -m training.identity",
     "landmarks": "python -m training.landmarks",
+    "mapping": "python -m training.mapping",
     "nose_detector": "python -m training.nose_quality",
     "nose_pose": "python -m training.nose_quality",
     "nose_tracker": "python -m training.nose_tracker",

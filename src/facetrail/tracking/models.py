@@ -2,17 +2,21 @@
 
 import zipfile
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from facetrail.errors import ModelError
 from facetrail.geometry.plane import Window
+from facetrail.networks.cache import load_google_networks, models_folder
 from facetrail.networks.detector import FaceDetector
 from facetrail.networks.face_embedding import EmbeddingNetwork
 from facetrail.networks.identity import SamePersonMeasure
 from facetrail.networks.landmarks import LandmarkNetwork
+from facetrail.networks.mapping import MeshMapping
+from facetrail.networks.mesh import MeshNetwork
+from facetrail.networks.second_opinion import SecondOpinion
 from facetrail.networks.weights import load_weights
 from facetrail.settings import Settings
 from facetrail.tracking.first_pass.fitter import GenericFitter
@@ -36,13 +40,14 @@ class GenericModels:
 
 
 def load_models(settings: Settings) -> GenericModels:
-    models = _shipped()
+    models = _shipped(models_folder(settings.models).absolute())
     return replace(models, bases=_trained(Path(settings.trained))) if settings.trained else models
 
 
-@cache
-def _shipped() -> GenericModels:
-    fitter = GenericFitter(FaceDetector(), LandmarkNetwork())
+@lru_cache(maxsize=2)
+def _shipped(models: Path) -> GenericModels:
+    mesh = SecondOpinion(MeshNetwork(load_google_networks(models)), MeshMapping(**load_weights("mapping")))
+    fitter = GenericFitter(FaceDetector(), LandmarkNetwork(), mesh)
     embedding, measure = EmbeddingNetwork(load_weights("embedding")), SamePersonMeasure(load_weights("identity"))
     return GenericModels(fitter, embedding, measure, GenericBases.from_arrays(load_weights("bases")), QualityMeter())
 

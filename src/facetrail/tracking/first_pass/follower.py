@@ -80,8 +80,9 @@ class FaceFollower:
             if fit.is_sound and 1 / _ERROR_CHANGE < fit.face.expected_error / self.key_error < _ERROR_CHANGE:
                 self.since_refined = 0
                 return fit._replace(lead=self.fit.lead)
-        # The network errs in other ways on a mirror image, and the solve over time averages the two.
-        key = fitter.fit_near(frame, moved.points, in_mirror=self.keys % 2 == 1)
+        # The network errs in other ways on a mirror image, and the solve over time averages the two. In trouble
+        # they can differ widely, and the points would jump to and fro.
+        key = fitter.fit_near(frame, moved.points, in_mirror=self.since_key == _KEY_EVERY and self.keys % 2 == 1)
         if key is None:
             return None
         self.since_key, self.since_refined, self.key_error = 0, 0, key.face.expected_error
