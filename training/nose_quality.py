@@ -112,7 +112,7 @@ def train(describe: Callable, example: Callable, loss: Callable, photos: Photos,
 
 
 def main() -> None:
-    arguments = public_arguments(__doc__, steps=3000)
+    arguments = public_arguments(__doc__, steps=2400)
     begin()
     examples, _ = load_examples(arguments.stills, arguments.public, arguments.work, arguments.output)
     chances, random = chances_of(examples, {Kind.STILL: 7, Kind.INFANT: 1, Kind.PROFILE: 3}), np.random.default_rng(0)

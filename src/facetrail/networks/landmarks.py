@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facetrail.geometry.crop import face_window, mirrored_points
+from facetrail.geometry.crop import CROP_SIZE, face_window, mirrored_points
 from facetrail.geometry.markup import MIRRORED, POINT_COUNT
 from facetrail.geometry.plane import Window
 from facetrail.networks.layers import Layers, Tensor, build_network
@@ -59,8 +59,8 @@ class RoughFace:
     """(68, 2) in the frame."""
     window: Window
     """The `face_window` of the points."""
-    error: float
-    """The mean of the logs of the points' expected errors, in pixels of the input."""
+    errors: Floats
+    """(68,) expected distance from the truth, in pixels of the aligned crop."""
     visibility: Floats
     """(68,) the probability that neither an object nor the head itself hides the point."""
     presence: float
@@ -81,5 +81,8 @@ class LandmarkNetwork:
         if in_mirror:
             points, answer = mirrored_points(points, INPUT_SIZE), answer[MIRRORED]
         points = seen.to_frame(points, INPUT_SIZE)
-        error, visibility = float(answer[:, 2].sum()) / POINT_COUNT, 0.5 + 0.5 * np.tanh(answer[:, 3] / 2)
-        return RoughFace(points, face_window(points), error, visibility, presence.item())
+        errors, visibility = (
+            np.float32(MARGIN * CROP_SIZE / INPUT_SIZE) * np.exp(answer[:, 2]),
+            0.5 + 0.5 * np.tanh(answer[:, 3] / 2),
+        )
+        return RoughFace(points, face_window(points), errors, visibility, presence.item())

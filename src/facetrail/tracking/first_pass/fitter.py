@@ -24,6 +24,7 @@ WORTH_FOLLOWING = 0.0
 LOST = -2.5
 """The log-odds below which a face that was there a frame ago is taken to be gone."""
 _CLOSER = 0.9  # the network errs in other ways in a tighter window and in a mirror, so a new face gets all four
+_ERROR_LEFT = 0.9  # the share of the landmark network's error that the refiner leaves, at the least
 _OFF_CENTRE = 0.08  # sides; the landmark network looks again if the face was farther than this from its window
 
 
@@ -36,6 +37,10 @@ class Fit(NamedTuple):
 
     Starting there again in the next frame gives the refiner what the landmark network knew, without running it.
     """
+    refiner_error: float
+    """The mean error that the refiner alone expects. It changes when the face's look does."""
+    least_errors: Floats | float = 0.0
+    """Of the starting points. The refiner mends them a little, and cannot tell how far off a covered face's are."""
 
 
 class GenericFitter:
@@ -58,16 +63,14 @@ class GenericFitter:
         points, visibility = (np.mean([getattr(look, part) for look in looks], 0) for part in ("points", "visibility"))
         rough = replace(rough, points=points, visibility=visibility)
         points = np.mean([self.second_opinion(frame, rough, way).points for way in (False, True)], 0)
-        return _judged(self.refine(frame, points, thorough=True), evidence, visibility)
+        return _judged(self.refine(frame, points, thorough=True), evidence, rough)
 
     def fit_near(self, frame: Frame, points: Floats, in_mirror: bool = False) -> Fit | None:
         """The face that is about where the points are, unless it is `LOST`."""
         rough, evidence = self.judge(frame, face_window(points), in_mirror=in_mirror)
         if evidence <= LOST:
             return None
-        return _judged(
-            self.refine(frame, self.second_opinion(frame, rough, in_mirror).points), evidence, rough.visibility
-        )
+        return _judged(self.refine(frame, self.second_opinion(frame, rough, in_mirror).points), evidence, rough)
 
     def judge(
         self, frame: Frame, window: Window, off_centre: float = _OFF_CENTRE, in_mirror: bool = False
@@ -81,7 +84,7 @@ class GenericFitter:
     def signs(self, frame: Frame, rough: RoughFace) -> list[float]:
         """What speaks for or against a face. Its size does too: a real face is less clear only if it is small."""
         size = math.log(min(abs(rough.window.side), CROP_SIZE))
-        return [self.detector.score(frame, rough.window), rough.presence, rough.error, size]
+        return [self.detector.score(frame, rough.window), rough.presence, math.log(rough.errors.mean()), size]
 
     def refine(self, frame: Frame, start: Floats, thorough: bool = False) -> Fit:
         window = face_window(start)
@@ -98,9 +101,12 @@ class GenericFitter:
             other = self._refiner(*mirrored(crop, inside))
             points, errors = (points + mirrored_points(other.points)) / 2, (errors + other.errors[MIRRORED]) / 2
         face = Face(window, crop, window.to_frame(points, CROP_SIZE), errors, visibility, math.nan)
-        return Fit(face, answer.presence > 0, as_complex(inside - points) / CROP_SIZE)
+        return Fit(
+            face, answer.presence > 0, as_complex(inside - points) / CROP_SIZE, float(errors.sum()) / len(errors)
+        )
 
 
-def _judged(fit: Fit, evidence: float, visibility: Floats) -> Fit:
-    fit.face.evidence, fit.face.visibility = evidence, np.asarray(visibility, np.float32)
-    return fit
+def _judged(fit: Fit, evidence: float, rough: RoughFace) -> Fit:
+    least = _ERROR_LEFT * rough.errors
+    face = replace(fit.face, errors=np.maximum(fit.face.errors, least), visibility=rough.visibility, evidence=evidence)
+    return fit._replace(face=face, least_errors=least)

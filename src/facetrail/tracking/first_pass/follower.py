@@ -7,6 +7,8 @@ which the expected error changes, as when something covers the face or leaves it
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from facetrail.geometry.markup import LOWER_INNER_LIP, UPPER_INNER_LIP, UPPER_LIDS
 from facetrail.geometry.plane import Window, as_complex, as_points
 from facetrail.runtime.arrays import Floats
@@ -18,6 +20,7 @@ from facetrail.video.frame import Frame
 _KEY_EVERY = 12  # frames, at most, between two key frames
 _REFINE_EVERY = 3  # frames, at most, between two runs of the refiner
 _ALIGNED = 0.8  # the correlation with the last frame's face above which flow is trusted
+_CALM = 0.95  # below this correlation something may be coming before the face, and key frames come sooner
 _UNEXPLAINED = 0.55  # crop pixels of flow error at a lid or lip that call for the refiner
 _LIVELY = UPPER_LIDS + UPPER_INNER_LIP + LOWER_INNER_LIP
 _ERROR_CHANGE = 1.25  # the factor by which the expected error may differ from the last key frame's
@@ -41,7 +44,7 @@ class FaceFollower:
 
     @classmethod
     def starting_at(cls, fit: Fit) -> "FaceFollower":
-        return cls(fit, fit.face.expected_error)
+        return cls(fit, fit.refiner_error)
 
     @property
     def window(self) -> Window:
@@ -68,7 +71,7 @@ class FaceFollower:
         self, frame: Frame, fitter: GenericFitter, moved: Face, correlation: float, flow_errors: Floats
     ) -> Fit | None:
         self.since_key, self.since_refined = self.since_key + 1, self.since_refined + 1
-        if self.since_key < _KEY_EVERY and correlation > _ALIGNED:
+        if self.since_key < (_KEY_EVERY if correlation > _CALM else _REFINE_EVERY) and correlation > _ALIGNED:
             if (
                 self.since_refined < _REFINE_EVERY
                 and correlation > flow.SMOOTH
@@ -77,14 +80,15 @@ class FaceFollower:
                 return self.fit._replace(face=moved)
             start = as_points(as_complex(moved.points) + self.fit.lead * moved.window.side)
             fit = fitter.refine_in(moved.crop, moved.window, start, visibility=moved.visibility)
-            if fit.is_sound and 1 / _ERROR_CHANGE < fit.face.expected_error / self.key_error < _ERROR_CHANGE:
+            if fit.is_sound and 1 / _ERROR_CHANGE < fit.refiner_error / self.key_error < _ERROR_CHANGE:
                 self.since_refined = 0
-                return fit._replace(lead=self.fit.lead)
+                fit.face.errors = np.maximum(fit.face.errors, self.fit.least_errors)
+                return self.fit._replace(face=fit.face)
         # The network errs in other ways on a mirror image, and the solve over time averages the two. In trouble
         # they can differ widely, and the points would jump to and fro.
         key = fitter.fit_near(frame, moved.points, in_mirror=self.since_key == _KEY_EVERY and self.keys % 2 == 1)
         if key is None:
             return None
-        self.since_key, self.since_refined, self.key_error = 0, 0, key.face.expected_error
+        self.since_key, self.since_refined, self.key_error = 0, 0, key.refiner_error
         self.keys += 1
         return key
