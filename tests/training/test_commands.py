@@ -41,6 +41,10 @@ def shapes(arrays):
     return {name: array.shape for name, array in arrays.items()}
 
 
+def test_the_mesh_mapping_trains(train, stills):
+    assert shapes(train("mapping", stills)["mapping"]) == shapes(load_weights("mapping"))
+
+
 def test_the_nose_tracker_trains(train, stills):
     pytest.importorskip("torch")
     assert shapes(train("nose_tracker", stills, "--steps", 3)["nose_tracker"]) == shapes(load_weights("nose_tracker"))

@@ -75,7 +75,7 @@ def add_models_option(parser: argparse.ArgumentParser) -> None:
         "--models",
         type=Path,
         metavar="DIR",
-        help="where the network for irises is kept (default: $FACETRAIL_MODELS, or a cache)",
+        help="the folder of the downloaded network (default: $FACETRAIL_MODELS, or a cache)",
     )
 
 

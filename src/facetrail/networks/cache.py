@@ -1,4 +1,4 @@
-"""The folder that holds Google's Face Mesh, which finds the irises."""
+"""The folder that holds Google's Face Mesh, ready to run."""
 
 import os
 import zipfile

@@ -1,4 +1,4 @@
-"""Fetch the network that `export --irises` needs, and say where it is. All others are part of facetrail.
+"""Fetch Google's Face Mesh now, and say where it is. The other networks are part of facetrail.
 
 For a machine with no network, run this with --models DIR elsewhere, copy DIR over, and pass --models DIR there.
 """
