@@ -72,7 +72,7 @@ def logistic_regression(table: Floats) -> Floats:
 
 
 def main() -> None:
-    arguments = public_arguments(__doc__, steps=8)
+    arguments = public_arguments(__doc__, steps=4)
     begin()
     faces, _ = load_examples(arguments.stills, arguments.public, arguments.work, arguments.output)
     fitter = load_models(Settings()).fitter

@@ -25,7 +25,6 @@ from facetrail.tracking.assembly import assemble_person
 from facetrail.tracking.models import GenericModels, load_models
 from facetrail.tracking.observations import FaceStore, Track
 from facetrail.tracking.scratch import scratch_for
-from facetrail.video.frame import view_to_grid
 
 
 def make_refit(state: EditState, shown: EditState, models: Path | None, progress: Progress) -> Refit:
@@ -87,16 +86,7 @@ def _solved(person: int, track: Track, growth: Growth, store: FaceStore, state: 
     video, raw, added = state.tracked.video, bool(state.tracked.settings.get("raw")), growth.added
     parts = [{frame: seen for frame, seen in track.items() if (frame in added) == apart} for apart in (False, True)]
     faces = join([assemble_person(person, part, store, video, raw).faces for part in parts if part])
-    faces = faces.take(np.argsort(faces.frames))
-    # Tracking drops the points of a hopeless fit. A refit keeps them, since the user may have drawn them.
-    unfit, points, errors = ~faces.has_points, faces.points.copy(), faces.errors.copy()
-    records, rows = (
-        store.records(track[frame].slot for frame in faces.frames[unfit].tolist()),
-        faces.frames - video.first_frame,
-    )
-    points[unfit], errors[unfit] = view_to_grid(records["points"], video.pixel_aspects[rows[unfit]]), records["errors"]
-    visibility = np.where(unfit[:, None], in_picture(points, video.sizes[rows]), faces.visibility)
-    return Person(person, faces.changed(points=points, errors=errors, visibility=visibility))
+    return Person(person, faces.take(np.argsort(faces.frames)))
 
 
 def _no_surer_than_seen(person: Person, growth: Growth, state: EditState) -> Person:
