@@ -130,7 +130,7 @@ def attire_calibration(records: Records) -> dict[str, Floats]:
     return {"attire": weights.reshape(2, -1).astype(np.float32)}
 
 
-def log_ratio_weights(sets: list[Pairs], bounds: list | None = None) -> Floats:
+def log_ratio_weights(sets: list[Pairs], bounds: list[tuple[float | None, float | None]]) -> Floats:
     """Logistic regression in which both kinds of pair weigh as `_PRIOR` says, so that it gives likelihood ratios."""
     sets = [one for one in sets if len(one[0])]
     terms = np.concatenate([terms for terms, _, _ in sets]).astype(np.float64)
@@ -144,7 +144,7 @@ def log_ratio_weights(sets: list[Pairs], bounds: list | None = None) -> Floats:
         slope = terms.T @ (weights * -signs * expit(-margins))
         return weights @ np.logaddexp(0, -margins) + ridge * model @ model, slope + 2 * ridge * model
 
-    return minimize(cost, np.zeros(terms.shape[1]), jac=True, method="SLSQP" if bounds else "BFGS", bounds=bounds).x
+    return minimize(cost, np.zeros(terms.shape[1]), jac=True, method="SLSQP", bounds=bounds).x
 
 
 def report_roster(measure: SamePersonMeasure, records: Records, signatures: Floats, random: Generator) -> None:
@@ -199,8 +199,11 @@ def calibration(
     measure = SamePersonMeasure(weights := weights | {"projection": projection})
     weights["clarity"] = clarity_weights(views, records, measure.vectors(views))
     signatures = measure.signatures(views)
+    # Few pairs reach the third measure of likeness, so its slope may depend on their clarity alone.
+    bounds = [(None, None)] * 12 + [(0, None)] * 2 + [(0, 0)] * 4 + [(None, None)] * 6
     for occasion in _SHARES:
-        weights[occasion] = log_ratio_weights(list(drawn_pairs(records, signatures, occasion, random))).reshape(4, -1)
+        pairs = list(drawn_pairs(records, signatures, occasion, random))
+        weights[occasion] = log_ratio_weights(pairs, bounds).reshape(4, -1)
     report_roster(measure, records, signatures, random)
     return {name: array.astype(np.float32) for name, array in weights.items() if name != "projection"}
 

@@ -27,6 +27,9 @@ FEATURES = 8 * (5 * 5 * len(_FINE_POINTS) + 4 * 4 * len(_COARSE_POINTS))
 _POSE_LIMITS = (0.3, 0.6)  # of a right angle; frontal faces, half-turned ones and profiles are summed apart
 _UNKNOWN_TURN = 0.6  # a head without points is mostly turned away
 _RARELY_BY_CHANCE = 0.7  # both cosines together; beyond it, strangers thin out faster than one slope could say
+# Hardly any pair of strangers in the calibration is this alike, so it cannot measure how fast the evidence grows from
+# here. For clear faces we let it grow as a normal tail would, which a video of a hundred people needs.
+_BEYOND_CHANCE, _BEYOND_SLOPE = 1.3, 16.0
 _SHARP_SIDE = 96  # pixels of a face's window, beyond which the measure gains nothing
 
 # The parts of a signature. It is a weighted sum over faces, so two signatures of one person add up to a better one.
@@ -106,6 +109,7 @@ class SamePersonMeasure:
         cosines, conditions = comparisons(one, other)
         *slopes, offset = np.tensordot(self.weights[occasion], conditions, 1)
         ratios = offset + sum(slope * cosine for slope, cosine in zip(slopes, cosines, strict=True))
+        ratios += _BEYOND_SLOPE * conditions[1] * np.maximum(cosines[2] + _RARELY_BY_CHANCE - _BEYOND_CHANCE, 0)
         support = np.minimum.outer(one[:, WEIGHT], other[:, WEIGHT]).clip(max=0.5)
         say = support * np.square(np.square(np.maximum(slopes[0] + slopes[1], 1)))
         total, votes = (

@@ -27,6 +27,7 @@ _CONTINUING, _SEATED = 0.99, 0.9  # how often such a place shows the same person
 _CHANGED = 0.05  # what a place counts for where a tracklet was split
 _HINTS_OF_HABIT = 6  # that belief counts as much as so many pairs from the video
 _STRANGERS_ALIKE = -1.0  # the evidence that three in four pairs of strangers stay under, as a rule
+_MUCH_ALIKE = 5.0  # evidence that under one pair of strangers in a thousand reaches
 _SAMPLE, _RIVALS, _BLOCK = 200, 6, 64
 _FULL_PERSON = 12  # frames; a shorter fragment adds less to the number of people, unless its shot is as short
 
@@ -71,6 +72,8 @@ class _Groups:
         starts = np.array([min(track) for track in tracks], np.int64)
         lengths = np.diff([video.frames.start, *video.cuts, video.frames.stop])[video.shots_of(starts)]
         self._full = np.minimum(lengths, _FULL_PERSON)
+        self._parts = np.ones(len(tracks))
+        """Into about how many groups each one's person is still split, so that they count as one person."""
         self._hopeful = set(range(len(tracks)))
         self._excess = 0.0
         if len(strangers := self._evidence_of(list(self._seen_together(starts)))):
@@ -110,17 +113,18 @@ class _Groups:
     def _best_matches(self) -> Iterator[tuple[int, int, float]]:
         """A group that nobody came near last time does not look again, but can still be found by others."""
         groups = [group for group, track in enumerate(self.tracks) if track]
-        people = sum(min(len(self.tracks[group]) / self._full[group], 1) for group in groups)
+        people = sum(min(len(self.tracks[one]) / self._full[one], 1) / self._parts[one] for one in groups)
         prior = (2 / max(people, 2)) ** 1.5  # faster than 1 / people, since the pairs that could go wrong grow faster
         everyone, column_of = self._likenesses.take(groups), {group: column for column, group in enumerate(groups)}
         looking = [group for group in groups if group in self._hopeful]
         for block in (looking[start : start + _BLOCK] for start in range(0, len(looking), _BLOCK)):
             evidence = self._describer.evidence(self._likenesses.take(block), everyone) - self._excess
+            self._parts[block] = np.maximum((evidence > _MUCH_ALIKE).sum(1), 1)
             for group, odds in zip(block, evidence + np.log(prior), strict=True):
                 for other, by_place in self._places[group].items():
                     odds[column_of[other]] += np.log1p(by_place / prior)
                 odds[column_of[group]] = -np.inf
-                near = np.flatnonzero(odds > _WORTH_A_LOOK - 2)
+                near = np.flatnonzero(odds > min(_WORTH_A_LOOK - 2, np.log(prior) + _MUCH_ALIKE))
                 for column in near[np.argsort(-odds[near], kind="stable")[: 2 * _RIVALS]].tolist():
                     yield group, groups[column], float(odds[column])
 
