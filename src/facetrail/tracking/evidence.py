@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from facetrail.tracking.observations import Track
 
 _LUCK = 0.9  # log-odds that chance can add to a single look, for each factor of e in the frames searched
+_VIDEO_MARGIN = 1.0  # a false track spoils many frames; with this, one held-out photo in 70 would have a false face
 
 
 def track_evidence(track: Track, shot_bounds: Sequence[int] = ()) -> float:
@@ -14,7 +15,7 @@ def track_evidence(track: Track, shot_bounds: Sequence[int] = ()) -> float:
 
     Looks at one thing are not independent, so they are averaged and not summed. The more frames a shot has, the
     likelier it is that some patch passes for a face in one of them. So what luck could give is taken off, which
-    matters less the longer the track. `shot_bounds` are the first frame, the cuts and the end; without them nothing
+    matters less the more looks agree. `shot_bounds` are the first frame, the cuts and the end; without them nothing
     is taken off.
     """
     looks = [seen.evidence for seen in track.values() if seen.was_judged]
@@ -22,4 +23,5 @@ def track_evidence(track: Track, shot_bounds: Sequence[int] = ()) -> float:
         return -math.inf
     shot = bisect_right(shot_bounds, min(track))
     searched = shot_bounds[shot] - shot_bounds[shot - 1] if shot_bounds else 1
-    return sum(looks) / len(looks) - _LUCK * math.log(searched) / math.sqrt(len(track))
+    luck = math.log(searched) * _LUCK / math.sqrt(len(looks))
+    return sum(looks) / len(looks) - max(luck, min(math.log(searched), _VIDEO_MARGIN))
