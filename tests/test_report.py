@@ -19,6 +19,11 @@ def page_of(tracked, folder):
     return BeautifulSoup(write_report(tracked, folder / "page.html").read_text("utf-8"), "html.parser")
 
 
+def facing_us(one):
+    """These made-up points would give any pose."""
+    return replace(one, **dict.fromkeys(("yaw", "pitch", "roll"), np.where(one.has_points, 0, np.nan)))
+
+
 def bands(path):
     """Each band's ends, as shares of the chart's width."""
     return [(int(left) / 5000, int(right) / 5000) for left, right in re.findall(r"M(\d+) 0V\d+H(\d+)", path["d"])]
@@ -26,7 +31,7 @@ def bands(path):
 
 def test_the_timeline_shows_who_is_there_and_the_cards_their_portraits(tmp_path):
     first, second = two_people().people
-    page = page_of(result(replace(first, portrait=b"jpeg"), second), tmp_path)
+    page = page_of(result(replace(facing_us(first), portrait=b"jpeg"), second), tmp_path)
     assert [bands(path) for path in page.select(".timeline .present")] == [
         [(0, 0.4), (0.8, 1)],
         [(0.2, 0.2), (0.8, 0.8)],
@@ -78,7 +83,7 @@ def test_names_stay_text_and_nothing_is_loaded(tmp_path):
 
 
 def test_an_hour_stays_small_and_still_shows_one_blink(tmp_path):
-    long = person(0, range(90_000))
+    long = facing_us(person(0, range(90_000)))
     long.points[:, UPPER_LIDS] = long.points[:, LOWER_LIDS] - [0, 4]
     long.points[45_001, UPPER_LIDS] = long.points[45_001, LOWER_LIDS]
     long.pose[:, 3:] = np.random.default_rng(0).normal(0, 0.3, (90_000, 3))

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from facetrail.demo.eyes import move_eye
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.tracking.personal.degrade import smeared
 
@@ -26,19 +27,7 @@ def close_eyes(image: Pixels, points: Floats, share: float) -> tuple[Pixels, Flo
     """Draw the upper lids of an upright face down over `share` of each eye, by stretching the skin above them."""
     image, points = image.copy(), points.copy()
     for eye in (points[36:42], points[42:48]):
-        upper, lower = eye[[0, 1, 2, 3]], eye[[0, 5, 4, 3]]
-        width = upper[3, 0] - upper[0, 0]
-        left, top = int(upper[0, 0]), int(eye[:, 1].min() - 0.5 * width)
-        right, bottom = int(upper[3, 0]) + 2, int(eye[:, 1].max()) + 3
-        if width < 4 or min(left, top) < 0 or max(right, bottom) > len(image):
-            continue
-        x, y = np.meshgrid(np.arange(left, right, dtype=np.float32), np.arange(top, bottom, dtype=np.float32))
-        lid, floor = np.interp(x[0], *upper.T), np.interp(x[0], *lower.T)
-        travel = share * np.maximum(floor - lid, 0)
-        lashes = 0.07 * width  # they move with the lid and do not stretch
-        stretched = np.clip((y - top) / np.maximum(lid + travel - lashes - top, 1), 0, 1) ** 1.5
-        source = y - travel * stretched * np.clip(lid + travel + 1 - y, 0, 1)
-        image[top:bottom, left:right] = cv2.remap(image, x, source.astype(np.float32), cv2.INTER_LINEAR)
+        move_eye(image, eye, share)
         eye[[1, 2]] += share * (eye[[5, 4]] - eye[[1, 2]])
     return image, points
 

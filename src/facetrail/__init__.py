@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from facetrail.settings import UserBox as UserBox
     from facetrail.store import load_result as load_result
     from facetrail.store import save_result as save_result
+    from facetrail.study.summary import summarize as summarize
 
 # Names load on first use, so that `facetrail --help` need not wait for the networks' libraries.
 _HOMES = {
@@ -48,6 +49,7 @@ _HOMES = {
     "result": ["Person", "Result", "Step"],
     "settings": ["Settings", "UserBox"],
     "store": ["load_result", "save_result"],
+    "study.summary": ["summarize"],
 }
 __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -25,7 +25,8 @@ def measure(
 ) -> Result:
     """Work out the default measures, those that a result file has, and those named in `add`, and update the file.
 
-    Its points and edits stay as they are. The video is read only if a measure needs pixels; `video` says where it is.
+    Its points and edits stay as they are. `video` says where the video is. It is not read if the only measures that
+    need pixels are default ones, and up to date.
     """
     file = ResultFile(result, video)
     file.verify(write=True)
@@ -34,8 +35,10 @@ def measure(
     measures = measures_of([snapshot.faces, snapshot.refit.faces], [add] if isinstance(add, str) else add)
     context = Context(tracked.video, tracked.settings, None if models is None else Path(models))
     tables = [*(person.faces for person in tracked.people), snapshot.refit.faces]
-    if video is None and all(isinstance(one, PointMeasure) for one in measures):
-        *people, refitted = (with_measures(faces, measures, context) for faces in tables)
+    of_points = [one for one in measures if isinstance(one, PointMeasure)]
+    current = [one for one in measures if one.default and all(map(one.is_current_in, filter(len, tables)))]
+    if video is None and set(measures) <= {*of_points, *current}:
+        *people, refitted = (with_measures(faces, of_points, context) for faces in tables)
     else:
         *people, refitted = measure_video(tables, measures, context, open_footage(tracked), progress)
     if video is not None:

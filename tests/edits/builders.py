@@ -6,6 +6,7 @@ import numpy as np
 
 from facetrail.geometry.plane import bounding_box
 from facetrail.measures.pose import POSE
+from facetrail.measures.readings import READINGS
 from facetrail.networks.weights import load_weights
 from facetrail.result import Person, Result, Step, VideoInfo
 from facetrail.table import Faces
@@ -20,7 +21,7 @@ def face(x, frame=0):
 
 
 def person(person_id, x, frames=range(FRAMES)):
-    faces = Faces(len(frames), POSE.columns)
+    faces = Faces(len(frames), [*POSE.columns, *READINGS.columns])
     faces.frames[:], faces.errors[:], faces.visibility[:] = frames, 3.5, 1
     faces.points[:] = [face(x, frame) for frame in frames]
     faces.boxes[:] = bounding_box(faces.points)

@@ -68,13 +68,19 @@ def save_again(path):
     save_result(replace(tracked, people=tuple(replace(p, frames=p.frames.astype("i4")) for p in tracked.people)), path)
 
 
+def store_measures(path):
+    """As `measure` does once it has read the video."""
+    snapshot = (file := ResultFile(path)).read()
+    file.store_measures([person.faces for person in snapshot.tracked.people], snapshot.refit.faces, snapshot)
+
+
 def undo_and_redo(path):
     file = ResultFile(path, lazy=True)
     file.undo()
     file.redo()
 
 
-@pytest.mark.parametrize("write", [undo_and_redo, measure, save_again])
+@pytest.mark.parametrize("write", [undo_and_redo, store_measures, save_again])
 def test_the_first_write_upgrades_it_whole(old, write):
     before, unread = ResultFile(old).read(), load_result(old, lazy=True)
     write(old)

@@ -1,4 +1,7 @@
-"""The demo's story. Collins is shaken, leaves and returns; a pole passes in front of Hopper; the light fades."""
+"""The demo's story. Collins is shaken, leaves and returns; a pole passes in front of Hopper; the light fades.
+
+Both blink, and Collins glances at Hopper.
+"""
 
 import cmath
 import math
@@ -13,6 +16,7 @@ from facetrail.runtime.arrays import Pixels
 from facetrail.video.writer import write_video
 
 FPS, FRAMES = 25, 200
+GLANCE = (6.3, 7.5)  # seconds
 _SIZE = (640, 360)
 _SHUTTER = (-0.01, 0.0, 0.01)  # seconds around a frame's time; their mean gives the motion blur
 
@@ -34,6 +38,11 @@ def cast_at(seconds: float) -> dict[Portrait, Window]:
     }
 
 
+def blinks() -> dict[Portrait, tuple[float, ...]]:
+    """The seconds at which each person's eyes are shut."""
+    return {hopper(): (1.2, 6.4), collins(): (2.6, 5.8)}
+
+
 def write_clip(path: Path) -> None:
     wall = backdrop(*_SIZE)
     with write_video(path, FPS) as writer:
@@ -47,7 +56,9 @@ def write_clip(path: Path) -> None:
 def _moment(wall: Pixels, seconds: float) -> Pixels:
     image = wall.copy()
     for portrait, place in cast_at(seconds).items():
-        portrait.draw(image, place)
+        closing = max(_swell(seconds, middle - 0.16, middle + 0.16) for middle in blinks()[portrait])
+        glance = -0.2 * (portrait is collins() and GLANCE[0] < seconds < GLANCE[1])
+        portrait.draw(image, place, min(1.2 * closing, 1), glance)
     pole = round(-60 + 380 * _swell(seconds, 2.2, 6.2))
     cv2.rectangle(image, (pole - 20, 0), (pole + 20, _SIZE[1]), (72, 52, 38), cv2.FILLED)
     return image

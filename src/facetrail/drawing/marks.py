@@ -18,6 +18,7 @@ _FARTHEST = 1 << 16
 _AXIS_COLOURS = ((255, 70, 70), (70, 230, 70), (80, 140, 255))
 _HIDDEN_COLOUR = (150, 150, 150)
 _EDGES = np.array([edge for line in OUTLINES for edge in pairwise(line)])
+_GAZE_COLOUR = (255, 240, 60)
 _LONGEST_LABEL = 40
 
 
@@ -38,6 +39,13 @@ def draw_axes(image: Pixels, axes: Floats) -> None:
     thickness = _thickness(3 * float(np.ptp(axes, axis=0).max()))
     for tip, colour in zip(tips, _AXIS_COLOURS, strict=True):
         cv2.line(image, origin, tip, colour, thickness, cv2.LINE_AA, _SHIFT)
+
+
+def draw_gaze(image: Pixels, eye: Floats, tip: Floats, face_size: float) -> None:
+    """A line with a knob at its tip, so that a look into the lens shows too."""
+    (start, end), thickness = _fixed(np.array([eye, tip])).tolist(), _thickness(1.5 * face_size)
+    cv2.line(image, start, end, _GAZE_COLOUR, thickness, cv2.LINE_AA, _SHIFT)
+    cv2.circle(image, end, (thickness + 1) << _SHIFT, _GAZE_COLOUR, cv2.FILLED, cv2.LINE_AA, _SHIFT)
 
 
 def draw_box(image: Pixels, box: Floats, colour: Colour) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facetrail.drawing.marks import draw_axes, draw_box, draw_label, draw_landmarks
+from facetrail.drawing.marks import draw_axes, draw_box, draw_gaze, draw_label, draw_landmarks
 from facetrail.drawing.palette import person_colour
 from facetrail.drawing.redraw import Painter, redraw
 from facetrail.formats.rows import Rows, row_blocks
@@ -23,6 +23,7 @@ from facetrail.store.beside import lookalike
 from facetrail.store.footage import open_footage
 from facetrail.table import LEAST_VISIBILITY
 
+_GAZE_LENGTH = 0.8  # face sizes
 _AXES = 0.45 * np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, -1]])  # in sizes of the face
 
 
@@ -34,7 +35,7 @@ def render(
     *,
     overwrite: bool = False,
 ) -> Path:
-    """Write an H.264 overlay of points, ids and pose axes, with the sound kept. `video` says where it has moved to."""
+    """Write an H.264 overlay of points, ids, pose axes and gaze, with the sound kept. `video` says where it is now."""
     check_not_input(Path(path), Path(video or result.video.path))
     return render_into(Place(path, Coverage.of(result), overwrite, lookalike(Path(path))), result, video, progress)
 
@@ -72,4 +73,8 @@ def _draw_face(image: Pixels, rows: Rows, row: int, axes: Floats, label: str) ->
         draw_box(image, rows.boxes[row], colour)
     if np.isfinite(axes).all():
         draw_axes(image, axes)
+    yaw, pitch, size = np.radians(rows.gaze_yaw[row]), np.radians(rows.gaze_pitch[row]), rows.boxes[row, 2:].max()
+    reach = _GAZE_LENGTH * size * np.array([-np.sin(yaw) * np.cos(pitch), np.sin(pitch)])
+    for eye in np.flatnonzero(np.isfinite([rows.gaze_0[row, 0], rows.gaze_1[row, 0]])):
+        draw_gaze(image, rows.read_irises[row, eye], rows.read_irises[row, eye] + reach, size)
     draw_label(image, label, rows.boxes[row], colour)

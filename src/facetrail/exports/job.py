@@ -15,6 +15,8 @@ from facetrail.errors import FormatError, InputError
 from facetrail.exports.options import CROP_SIZES, ExportOptions
 from facetrail.formats.coco import write_coco
 from facetrail.formats.cvat_writer import write_cvat, write_cvat_labels
+from facetrail.formats.elan import write_elan
+from facetrail.formats.events import write_events
 from facetrail.formats.folders import (
     FRAMES_FOLDER,
     LJSON_FOLDER,
@@ -41,6 +43,7 @@ from facetrail.settings import Progress
 from facetrail.store import ResultFile
 from facetrail.store.beside import clear_table_stand_ins, lookalike
 from facetrail.store.sharing import write_shared
+from facetrail.study.events import find_events
 from facetrail.table import Faces
 
 if TYPE_CHECKING:
@@ -50,6 +53,7 @@ _NOT_TEXT = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 LEAST_BYTES_A_FACE = {
     "csv": 850, "pts": 840, "ljson": 1800, "dlib": 2300, "cvat": 5900,
     "coco": 1050, "mot": 40, "pickle": 544, "npz": 880, "crops": 0, "clips": 0, "roster": 0, "facetrail": 0,
+    "events": 0, "elan": 0,
 }  # fmt: skip
 
 
@@ -156,6 +160,11 @@ class ExportJob:
                 return [path, labels]
             case "facetrail":
                 write_shared(result, self.tracked, path := stage.file(f"{name}.shared{RESULT_ENDING}"))
+            case "events":
+                write_events(find_events(result), name, path := stage.file(f"{name}.events.csv"))
+            case "elan":
+                path = stage.file(f"{name}.eaf")
+                write_elan(find_events(result), result.video, path, stage.final(path).parent)
             case "clips":
                 from facetrail.exports.clips import write_clips
 

@@ -9,6 +9,7 @@ from facetrail.errors import InputError
 
 FORMATS = (
     "csv", "pts", "ljson", "dlib", "cvat", "coco", "mot", "pickle", "npz", "crops", "clips", "roster", "facetrail",
+    "events", "elan",
 )  # fmt: skip
 IMAGE_FORMATS = ("jpg", "png")
 CROP_SIZES = {"face": 224, "mouth": 96}

@@ -9,17 +9,21 @@ from functools import cache
 import numpy as np
 
 from facetrail.errors import InputError
-from facetrail.measures import irises, openings, pose, quality, visibility
+from facetrail.measures import blinks, gaze, irises, openings, pose, quality, readings, units, visibility
 from facetrail.measures.kinds import Context, Measure, PointMeasure
 from facetrail.table import CORE, Column, Faces, Values, columns_of
 
 MEASURES: list[Measure] = [
     pose.ANGLES,
     pose.POSE,
+    readings.READINGS,
     irises.IRISES,
     visibility.VISIBILITY,
     openings.EYE_OPENING,
     openings.MOUTH_OPENING,
+    blinks.BLINKS,
+    gaze.GAZE_DIRECTION,
+    units.ACTION_UNITS,
     quality.QUALITY,
 ]
 """In the order of the CSV. A measure may use the columns of those before it."""

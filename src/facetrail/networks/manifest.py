@@ -12,15 +12,18 @@ OUR_WEIGHTS = {
     "calibration": "python -m training.calibration",
     "detector": "python -m training.detector",
     "embedding": "python -m training.embedding",
+    "eye": "python -m training.behaviour",
     "head": "python -m training.head",
     "identity": "python -m training.identity",
     "landmarks": "python -m training.landmarks",
     "mapping": "python -m training.mapping",
+    "lower_face": "python -m training.behaviour",
     "nose_detector": "python -m training.nose_quality",
     "nose_pose": "python -m training.nose_quality",
     "nose_tracker": "python -m training.nose_tracker",
     "quality": "python -m training.nose_quality",
     "refiner": "python -m training.refiner",
+    "upper_face": "python -m training.behaviour",
 }
 """Each `weights/NAME.npz` that ships in the package, and the command that rebuilds it."""
 

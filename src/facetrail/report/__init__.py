@@ -14,7 +14,7 @@ from facetrail.measures import completed, measures_of
 from facetrail.measures.kinds import Context, Measure
 from facetrail.outputs.coverage import Coverage
 from facetrail.outputs.place import Place
-from facetrail.report.charts import Scale, TimeAxis, line_chart, presence_chart, scale_of
+from facetrail.report.charts import SERIES_A_CHART, Scale, TimeAxis, line_chart, presence_chart, scale_of
 from facetrail.report.portraits import portraits_of
 from facetrail.report.stretches import Trouble, gaps_of, trouble_of
 from facetrail.result import Person, Result, Step, VideoInfo
@@ -26,7 +26,6 @@ from facetrail.table import DOUBTFUL
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _ROWS_AN_AXIS = 15  # so that a screenful of the timeline always shows the time
 _MOST_STRETCHES = 200  # of one kind, for one person
-_SERIES_A_CHART = 4
 
 
 def write_report(result: Result, path: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
@@ -79,7 +78,7 @@ def _timeline(axis: TimeAxis, people: list[Person], portraits: Mapping[int, str]
     return f"""<section><h2>Who is on screen</h2><div class="timeline">{grid}</div>
 <p class="note">A person's colour marks frames with landmarks, and the line is their confidence, from 0 to 1.
 Orange marks doubtful frames, with a confidence under {DOUBTFUL}. Grey marks those in which only the head was followed.
-</p></section>"""
+Each tick at the top is a blink.</p></section>"""
 
 
 def _looks(video: VideoInfo, people: list[Person]) -> str:
@@ -147,7 +146,7 @@ def _plots(axis: TimeAxis, person: Person) -> str:
     figures = [_figure("Confidence", presence_chart(axis, person, _trouble(person)), Scale(0, 1))]
     for measure, series in _measured(person):
         scale = scale_of(series.values(), measure.limits)
-        for chart in [series] if len(series) <= _SERIES_A_CHART else [{name: one} for name, one in series.items()]:
+        for chart in [series] if len(series) <= SERIES_A_CHART else [{name: one} for name, one in series.items()]:
             keys = (f'<span class="key line-{number}">{_label(name)}</span>' for number, name in enumerate(chart))
             caption = measure.title + "".join(keys) * (len(series) > 1)
             figures.append(_figure(caption, line_chart(axis, person.frames, chart, scale, measure.title), scale))

@@ -11,6 +11,7 @@ from facetrail.result import Person, VideoInfo
 from facetrail.runtime.arrays import Floats, Integers
 from facetrail.runtime.wording import clock_time
 
+SERIES_A_CHART = 4
 _WIDTH, _HEIGHT = 5000, 200  # of a chart's own grid; the page stretches it
 _COLUMN = 8  # grid units; the values within a column are drawn as their range
 _TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
@@ -61,7 +62,10 @@ def scale_of(series: Iterable[Floats], limits: tuple[float, float]) -> Scale:
 
 
 def presence_chart(axis: TimeAxis, person: Person, trouble: Trouble) -> str:
-    """Bands where the person has landmarks, where these are doubtful and where only the head was followed."""
+    """Bands where the person has landmarks, where these are doubtful and where only the head was followed.
+
+    Blinks hang from the top.
+    """
     doubtful = person.frames[np.searchsorted(trouble.doubtful.ravel(), person.frames, "right") % 2 == 1]
     fitted = person.has_points
     confidence = _trace(axis, person.frames, np.where(fitted, person.confidence, np.nan), Scale(0, 1.05))
@@ -69,6 +73,7 @@ def presence_chart(axis: TimeAxis, person: Person, trouble: Trouble) -> str:
         f'<path class="followed" d="{_bands(axis, person.frames[~fitted])}"/>'
         f'<path class="present" d="{_bands(axis, person.frames[fitted])}"/>'
         f'<path class="doubtful" d="{_bands(axis, doubtful)}"/>'
+        f'<path class="blink" transform="scale(1 .25)" d="{_bands(axis, person.frames[person.AU45_c == 1])}"/>'
         f'<path class="trace confidence" d="{confidence}"/>',
         "Presence and confidence",
     )

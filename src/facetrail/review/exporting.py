@@ -18,6 +18,8 @@ _FORMATS = {
     "crops": ("Face or mouth videos (MP4)", "An aligned close-up video of each person."),
     "clips": ("Clips for a data set (MP4)", "A steady close-up with sound for each unbroken appearance, and a list."),
     "roster": ("Roster of the named people", "Photos of each, with which `track --roster` names them in other videos."),
+    "events": ("Events (CSV)", "A row for each blink, action-unit episode, time on screen and doubtful stretch."),
+    "elan": ("Events for ELAN (.eaf)", "The same events in tiers for each person, linked to the video."),
     "facetrail": ("facetrail result, to share", "A copy without your paths, the undo history or deleted people."),
 }
 _OPTIONS = {

@@ -13,8 +13,8 @@ from facetrail.geometry.markup import GROUPS, OUTLINES
 from facetrail.measures import measures_of
 from facetrail.measures.kinds import Measure, PointMeasure
 from facetrail.refitting.completion import mean_face
-from facetrail.report.charts import scale_of
-from facetrail.report.stretches import trouble_of
+from facetrail.report.charts import SERIES_A_CHART, scale_of
+from facetrail.report.stretches import runs_in, trouble_of
 from facetrail.result import Person
 from facetrail.review.exporting import describe_exporting
 from facetrail.review.wording import describe_action
@@ -45,7 +45,8 @@ def describe_video(workspace: Workspace) -> Json:
         "colours": [f"rgb{person_colour(person)}" for person in range(_COLOURS)],
         "damage": video.damage,
         "hasSound": workspace.sound.exists,
-        "measures": [(one.name, one.title) for one in measures if one.title],
+        "measures": [(one.name, one.title) for one in measures if one.title and _is_quick(one)],
+        "plots": [(key, title) for measure in measures for key, title, _ in _plots(measure)],
         "exporting": describe_exporting(workspace.export_folder),
     }
 
@@ -91,12 +92,13 @@ def describe_series(state: EditState, person: int, name: str) -> Json:
     """A measure over all of a person's frames. Each series is in runs, as shares of the way from `low` to `high`."""
     state.track(person)
     faces = state.person(person).faces
-    measure = next((one for one in measures_of([faces]) if one.name == name), None)
-    if measure is None:
+    plots = {key: (one, names) for one in measures_of([faces]) for key, _, names in _plots(one)}
+    if name not in plots:
         raise InputError(f"this result has no measure {name!r}")
+    measure, names = plots[name]
     series = measure.series(faces)
     low, high = scale_of(series.values(), measure.limits)
-    runs = [(name, _runs(faces.frames, (values - low) / (high - low))) for name, values in series.items()]
+    runs = [(name, _runs(faces.frames, (series[name] - low) / (high - low))) for name in names]
     return {"low": low, "high": high, "series": runs}
 
 
@@ -117,6 +119,14 @@ def describe_changes(state: EditState, before: EditState) -> list[Json]:
     return changes
 
 
+def _plots(measure: Measure) -> list[tuple[str, str, list[str]]]:
+    """The key, the title and the series of each. A measure with many series has a plot for each of them."""
+    names = list(measure.series(Faces(0, measure.columns)))
+    if len(names) > SERIES_A_CHART:
+        return [(f"{measure.name}.{number}", name, [name]) for number, name in enumerate(names)]
+    return [(measure.name, measure.title, names)] if measure.title else []
+
+
 def _describe_person(state: EditState, person: int) -> Json:
     track = state.tracks[person]
     frames, confidence = track.frames, state.confidence(person)
@@ -132,14 +142,18 @@ def _describe_person(state: EditState, person: int) -> Json:
         "absent": [(span.start, span.stop) for span in track.absent],
         "doubtful": trouble.doubtful.tolist(),
         "headOnly": trouble.head_only.tolist(),
+        "blinks": runs_in(frames[state.person(person).AU45_c == 1]).tolist(),
         "runs": _runs(frames, confidence**4),  # spreads out the high values, where most faces are
     }
 
 
 def _quick_series(faces: Faces) -> dict[Measure, dict[str, Floats]]:
-    """Without the measures that need all of a person's faces, for which a step would have to wait."""
-    quick = (one for one in measures_of([faces]) if not (isinstance(one, PointMeasure) and one.whole_person))
-    return {measure: measure.series(faces) for measure in quick}
+    return {measure: measure.series(faces) for measure in measures_of([faces]) if _is_quick(measure)}
+
+
+def _is_quick(measure: Measure) -> bool:
+    """Not if it needs all of a person's faces, for which a step to the next frame would have to wait."""
+    return not (isinstance(measure, PointMeasure) and measure.whole_person)
 
 
 def _describe_face(

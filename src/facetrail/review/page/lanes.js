@@ -61,6 +61,7 @@ export const LANE_MARKS = {
   sure: { text: "Tracked; the taller, the surer", draw: drawConfidence },
   head: { text: "Only the head was followed", draw: bands((person) => person.headOnly, 5) },
   unsure: { text: "Doubtful; the report lists these", draw: bands((person) => person.doubtful, BAR) },
+  blink: { text: "A blink", draw: bands((person) => person.blinks, 8) },
   moved: { text: "How far the refit moved it", draw: drawChange },
   cut: { text: "A cut to another shot", draw: bands(cuts, BAR) },
   queued: { text: "In the queue", draw: signs(queued, "8l-3.5-6h7") },

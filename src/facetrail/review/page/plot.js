@@ -10,7 +10,7 @@ const COLOURS = ["#ff9d5c", "#4cc38a", "#6cb6ff", "#e3a8ff", "#e4e7ec"];
 const MARGIN = 5;
 let asked = 0;
 
-menu.append(...video.measures.map(([value, title]) => element("option", { value }, title)));
+menu.append(...video.plots.map(([value, title]) => element("option", { value }, title)));
 menu.value = keep("plotted", () => menu.value) ?? "";
 
 async function fetchPlot() {

@@ -1,0 +1,1 @@
+"""Train the networks that read the eyes and the action units."""
