@@ -12,11 +12,11 @@ from scipy.io import loadmat
 
 from facetrail.geometry.crop import CROP_SIZE, face_window, window_of_box
 from facetrail.geometry.plane import Window
-from facetrail.networks.detector import FaceDetector
-from facetrail.networks.landmarks import LandmarkNetwork
 from facetrail.networks.weights import WEIGHTS_FOLDER
 from facetrail.runtime.arrays import Floats
+from facetrail.settings import Settings
 from facetrail.tracking.first_pass.fitter import GenericFitter
+from facetrail.tracking.models import load_models
 from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame
 
@@ -74,7 +74,7 @@ def _around(points: Floats) -> Window:
 
 
 def shipped_fitter() -> GenericFitter:
-    return GenericFitter(FaceDetector(), LandmarkNetwork())
+    return load_models(Settings()).fitter
 
 
 def fitted(frame: Frame, place: Window | None, fitter: GenericFitter) -> Face | None:
