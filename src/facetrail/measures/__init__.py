@@ -14,10 +14,10 @@ from facetrail.measures.kinds import Context, Measure, PointMeasure
 from facetrail.table import CORE, Column, Faces, Values, columns_of
 
 MEASURES: list[Measure] = [
+    irises.IRISES,
     pose.ANGLES,
     pose.POSE,
     readings.READINGS,
-    irises.IRISES,
     visibility.VISIBILITY,
     openings.EYE_OPENING,
     openings.MOUTH_OPENING,

@@ -26,5 +26,5 @@ def test_a_change_brings_its_tile_forward_and_a_still_picture_is_seldom_searched
     assert len([tile for frame in frames[:800] for tile in scanner.due(frame, thumbnail, [])]) < 7 * len(scanner.tiles)
     changed = thumbnail.copy()
     changed[29:31, 30] = 200
-    looked = [tile for frame in frames[800:850] for tile in scanner.due(frame, changed, []) if tile.step < 2]
+    looked = [tile for frame in frames[800:818] for tile in scanner.due(frame, changed, []) if tile.step < 2]
     assert any(holds(tile, 1220 + 686j) for tile in looked) and len(looked) < 4

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
 from facetrail.geometry.plane import ON_TARGET, Window
 from facetrail.networks.detector import Tile, default_min_face
 from facetrail.result import Step
@@ -139,7 +140,9 @@ class GenericTracker:
         smallest = _SIZE_SLACK * (self._min_face or 0)
         new = [hit.window for hit in hits if hit.width >= smallest and self._is_free(frame, hit.window)]
         for fit in side_by_side(lambda window: self._fitter.fit_new(frame, window), new):
-            if fit and fit.face.is_in_view(frame) and self._is_free(frame, fit.face.window):
+            if not fit or abs(fit.face.window.side) * FACE_WIDTH_IN_SIDES < smallest:
+                continue
+            if fit.face.is_in_view(frame) and self._is_free(frame, fit.face.window):
                 follower, track = FaceFollower.starting_at(fit), Track()
                 self._record(track, frame, self._look_ahead.arrival(follower, frame))
                 self._follow_back(follower, track)

@@ -21,7 +21,7 @@ from facetrail.tracking.walk import every_frame, walk
 from facetrail.video.frame import Frame
 
 _HEAD_PER_FACE = 1.7
-_MIDDLE_OF_THE_HEAD = (0, -25, 55)  # mm from the middle of the points, about between the ears
+_MIDDLE_OF_THE_HEAD = (0, -40, 60)  # mm from the middle of the points, about between the ears
 _PATIENCE = 12  # frames for which a lost head is looked for
 _LIKE_LAST = 0.4  # the least correlation of a head with the one found before it
 _LIKE_FIRST = 0.55  # the same with the first head, in a run that no later observation confirms
@@ -70,8 +70,8 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     if is_leaving(track, start, way, frame):
         return {}, False
     earlier = takewhile(track.__contains__, range(start - 3 * way, start - 10 * way, -3 * way))
-    known = [(steps.frames.get(at, -way), box_of_window(_head_window(track, at, steps.store))) for at in earlier]
-    first = _Head.at(frame, _head_window(track, start, steps.store))
+    known = [(steps.frames.get(at, -way), box_of_window(head_window(track, at, steps.store))) for at in earlier]
+    first = _Head.at(frame, head_window(track, start, steps.store))
     tracker, heads = Tracker(frame, box_of_window(first.window), known), {start: first}
 
     def look(index: int, last: int) -> _Head | None:
@@ -81,7 +81,7 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
             return None
         head = _Head.at(frame, window_of_box(estimate.box))
         if index == frames.stop:
-            return head if head.window.coincides(_head_window(track, index, steps.store)) else None
+            return head if head.window.coincides(head_window(track, index, steps.store)) else None
         is_alike = head.correlation(heads[last]) > _LIKE_LAST
         return head if is_alike and not is_scenery(frame, head.face, track, steps.frames) else None
 
@@ -95,7 +95,7 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     return {at: heads[at].face for at in free if heads[at].correlation(first) > _LIKE_FIRST}, False
 
 
-def _head_window(track: Track, frame: int, store: FaceStore) -> Window:
+def head_window(track: Track, frame: int, store: FaceStore) -> Window:
     """The whole head, about its middle. Unlike the face, it is still there when the head turns.
 
     A face that turns away seems to shrink, so the size is that of the frames around.

@@ -5,9 +5,12 @@ from functools import partial
 import numpy as np
 
 from facetrail.geometry.crop import CROP_SIZE, face_window, window_of_box
-from facetrail.geometry.plane import Window
+from facetrail.geometry.plane import ON_TARGET, Window
+from facetrail.networks.calibration import CONVINCING
 from facetrail.result import Step, VideoInfo
 from facetrail.settings import UserBox
+from facetrail.tracking.evidence import track_evidence
+from facetrail.tracking.gaps.head_tracking import head_window
 from facetrail.tracking.gaps.order import gaps_of, search_gap
 from facetrail.tracking.gaps.scenery import best_correlation, thumbnail_of
 from facetrail.tracking.models import GenericModels
@@ -64,7 +67,17 @@ def follow_pointed(
         found = face_window(hit.points)
         return hit.score > DETECTED and 0.5 < abs(found.side / window.side) < 2 and keep(frame, found)
 
-    if not keep(frames.get(first), window):
+    def is_head_of(other: Track) -> bool:
+        """A box drawn loosely on somebody's hair means that person, and no second one."""
+        if first not in other or not head_window(other, first, store).coincides(window, ON_TARGET, size_ratio=2.5):
+            return False
+        rough, evidence = models.fitter.judge(frames.get(first), window)
+        is_own_face = evidence > CONVINCING and not rough.window.coincides(other[first].window)
+        return (
+            not is_own_face and track_evidence(other, [video.frames.start, *video.cuts, video.frames.stop]) > CONVINCING
+        )
+
+    if any(map(is_head_of, others)) or not keep(frames.get(first), window):
         return track
     for _ in range(_ROUNDS):
         examples = [(frames.get(index), windows[index]) for index in sorted(windows)[:: len(windows) // _EXAMPLES + 1]]
