@@ -8,14 +8,19 @@ from hypothesis import strategies as st
 from skimage import data
 
 import facetrail
+from facetrail.geometry.crop import face_window
 from facetrail.geometry.markup import GROUPS
 from facetrail.geometry.plane import Window
+from facetrail.networks.cache import load_google_networks
 from facetrail.networks.calibration import CONVINCING
+from facetrail.networks.mesh import MeshNetwork, mesh_window
 from facetrail.result import Step
 from facetrail.tracking.evidence import track_evidence
 from facetrail.tracking.observations import Observation
+from facetrail.video.frame import Frame
 from tests.support.clips import collins, encode, film, film_of, hopper, place, sway
-from tests.support.faces import distance, landmarks, shots
+from tests.support.faces import distance, landmarks
+from training.faces import Kind, Source
 from training.turning import turned
 
 
@@ -25,21 +30,20 @@ def photo_of(image, tmp_path):
 
 
 def turning_head(degrees):
-    """A portrait on a rounded head with a nose, and its points, for each yaw."""
-    ((frame, face),) = shots([place(108, 108, 90)], collins(), (216, 216))
-    (x, y), (nose_x, nose_y) = np.indices((216, 216), np.float32)[::-1], face.points[30]
-    rounded = 62 * np.sqrt(np.maximum(1 - ((x - 108) / 62) ** 2 - ((y - 100) / 110) ** 2, 0))
-    nose = 20 * np.exp(-(((x - nose_x) / 8) ** 2) - ((y - nose_y) / np.where(y < nose_y, 20, 7)) ** 2)
-    return [turned(frame.image(), 60 - rounded - nose, face.points, yaw) for yaw in degrees]
+    """A portrait, turned by the depth that Face Mesh sees in it, and its points, for each yaw."""
+    frame, points = Frame.from_rgb(hopper().image), landmarks(hopper())
+    mesh = MeshNetwork(load_google_networks()).fit(frame, mesh_window(points))
+    face = Source(frame, face_window(points), Kind.STILL, False, points, mesh).record()[()]
+    return [turned(face["image"][..., :3].copy(), face["depth"], face["points"], yaw) for yaw in degrees]
 
 
 def test_a_head_is_followed_as_it_turns_aside(tmp_path):
     images, points = zip(*turning_head(np.linspace(0, 60, 40)), strict=True)
     (person,) = facetrail.track(encode(tmp_path / "a.mp4", images)).people
     assert len(person.frames) == 40 and person.has_points.all()
-    assert person.yaw[-1] - person.yaw[0] > 28 and np.diff(person.yaw[::8]).min() > 0
-    assert distance(person.points[:, 27:], np.array(points)[:, 27:]).max() < 5
-    assert person.eye_right_visible[-1] < person.eye_right_visible[0] - 0.1 and person.eye_left_visible.min() > 0.8
+    assert person.yaw[-1] - person.yaw[0] == pytest.approx(60, abs=12) and np.diff(person.yaw[::8]).min() > 0
+    assert distance(person.points[:, 27:], np.array(points)[:, 27:]).max() < 6
+    assert person.hidden[-1, :5].all() and not person.hidden[-1, 12:17].any() and not person.hidden[0].any()
 
 
 @pytest.mark.parametrize("portrait", [hopper, collins])

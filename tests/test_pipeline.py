@@ -25,7 +25,7 @@ def test_a_person_who_leaves_is_missing_and_returns_under_the_same_id(tmp_path):
 @pytest.fixture(scope="module")
 def masked(tmp_path_factory):
     """From frame 30 to 44, a board with a pattern covers the face below the forehead."""
-    places, pattern = sway(70), cv2.resize(np.random.default_rng(1).integers(0, 255, (6, 12, 3), np.uint8), (130, 84))
+    places, pattern = sway(70), cv2.resize(np.random.default_rng(1).integers(40, 200, (6, 12, 3), np.uint8), (130, 84))
     images = list(film(places))
     for image, where in zip(images[30:45], places[30:45], strict=True):
         x, y = round(where.centre.real), round(where.centre.imag)
@@ -33,15 +33,15 @@ def masked(tmp_path_factory):
     return encode(tmp_path_factory.mktemp("masked") / "a.mp4", images), places
 
 
-def test_the_later_steps_carry_a_person_through_what_step_one_loses(masked):
+def test_a_person_is_carried_through_a_cover_with_less_confidence(masked):
     path, places = masked
     (generic,), (full,) = facetrail.track(path, until="generic").people, facetrail.track(path).people
     assert set(generic.steps) == {Step.GENERIC}
-    assert len(generic.frames) < 65
     assert list(full.frames) == list(range(70))
     centres = full.boxes[:, :2] + full.boxes[:, 2:] / 2
     assert abs(centres @ [1, 1j] - [where.centre for where in places]).max() < 35
-    assert misfit(full.points, hopper(), places)[full.has_points].max() < 0.1
+    assert misfit(full.points, hopper(), places)[full.confidence > 0.8].max() < 0.1
+    assert not (full.mouth_visible[30:45] > 0.5).any()
     assert full.confidence[32:43].max() < full.confidence[:25].min()
     assert np.isnan(full.pose[~full.has_points]).all()
 

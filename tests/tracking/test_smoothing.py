@@ -28,7 +28,7 @@ def solved(faces, follows=None):
     store = new_store()
     slots = np.array([seen.slot for seen in stored(faces, store).values()])
     follows = np.arange(len(faces)) > 0 if follows is None else follows
-    return np.concatenate([points for _, points, _ in smoothing.solve_over_time(store, slots, follows)])
+    return np.concatenate([solved["points"] for _, solved in smoothing.solve_over_time(store, slots, follows)])
 
 
 def jittered(faces):
