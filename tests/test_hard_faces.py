@@ -38,10 +38,10 @@ def turning_head(degrees):
 
 
 def test_a_head_is_followed_as_it_turns_aside(tmp_path):
-    images, points = zip(*turning_head(np.linspace(0, 60, 40)), strict=True)
+    images, points = zip(*turning_head(np.linspace(0, 75, 40)), strict=True)
     (person,) = facetrail.track(encode(tmp_path / "a.mp4", images)).people
     assert len(person.frames) == 40 and person.has_points.all()
-    assert person.yaw[-1] - person.yaw[0] == pytest.approx(60, abs=12) and np.diff(person.yaw[::8]).min() > 0
+    assert person.yaw[-1] - person.yaw[0] == pytest.approx(75, abs=20) and np.diff(person.yaw[::8]).min() > 0
     assert distance(person.points[:, 27:], np.array(points)[:, 27:]).max() < 6
     assert person.hidden[-1, :5].all() and not person.hidden[-1, 12:17].any() and not person.hidden[0].any()
 

@@ -25,6 +25,7 @@ LOST = -2.5
 """The log-odds below which a face that was there a frame ago is taken to be gone."""
 _CLOSER = 0.9  # the network errs in other ways in a tighter window and in a mirror, so a new face gets all four
 _ERROR_LEFT = 0.9  # the share of the landmark network's error that the refiner leaves, at the least
+_HOPELESS = -2.0  # presence from which a candidate is not worth a second look
 _OFF_CENTRE = 0.08  # sides; the landmark network looks again if the face was farther than this from its window
 
 
@@ -55,7 +56,10 @@ class GenericFitter:
 
     def fit_new(self, frame: Frame, window: Window, least: float = WORTH_FOLLOWING) -> Fit | None:
         """The face in a detection's window, with all the care that one frame allows."""
-        rough, evidence = self.judge(frame, window, _OFF_CENTRE / 4)
+        first = self.landmarks(frame, window)
+        if first.presence < least + _HOPELESS:
+            return None
+        rough, evidence = self.judge(frame, first.window, off_centre=math.inf)
         if evidence < least or not rough.window.coincides(window):
             return None
         looks = [self.landmarks(frame, rough.window.scaled(_CLOSER), way) for way in (False, True)]

@@ -18,6 +18,7 @@ _SMALL_TILE = 50_000  # pixels of the detector's input
 _VISIBLE_CHANGE = 10  # grey levels, in one cell of the thumbnail
 _STIRRED = 0.03  # the share of a tile's cells that must change for its turn to come at full pace
 _UNCHANGED = 0.05  # how fast a tile's turn comes when it looks as it did
+_TIRING, _MOST_TIRED = 0.1, 3  # how much longer a tile waits after each search that brings nobody new, and at most
 _BODY = 0.05  # what a change counts for where a tracked person's body is
 
 
@@ -32,6 +33,7 @@ class Scanner:
         self._seen = np.tile(thumbnail.astype(np.int16), (len(self.tiles), 1, 1))
         self._scanned_at = np.full(len(self.tiles), frame.index)
         self._calming = np.full(len(self.tiles), 1 / 3)
+        self._fruitless = np.zeros(len(self.tiles))
 
     def due(self, frame: Frame, thumbnail: Pixels, tracked: list[Window]) -> list[Tile]:
         """The tiles to search in this frame; usually none."""
@@ -44,10 +46,17 @@ class Scanner:
         changed = ((abs(self._seen - thumbnail) > _VISIBLE_CHANGE) & self._cells).reshape(len(self.tiles), -1)
         # A face may have been only half in when its tile was searched, so a stirred tile calms down by degrees.
         pace = np.clip(changed @ news.ravel() / (_STIRRED * self._cells.sum((1, 2))), self._calming, 1)
-        due = (frame.index - self._scanned_at) * pace >= self._waits
+        due = (frame.index - self._scanned_at) * pace >= self._waits * np.minimum(
+            1 + _TIRING * self._fruitless, _MOST_TIRED
+        )
+        self._fruitless += due
         self._seen[due], self._scanned_at[due] = thumbnail, frame.index
         self._calming[due] = np.maximum(pace[due] / 3, _UNCHANGED)
         return [self.tiles[tile] for tile in np.flatnonzero(due)]
+
+    def wake(self) -> None:
+        """Somebody has come, so others may follow."""
+        self._fruitless[:] = 0
 
     def overdue(self, frame: Frame) -> list[Tile]:
         """For the shot's last frame: the tiles in which somebody may have come in unseen."""

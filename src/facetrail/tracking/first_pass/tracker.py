@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
 from facetrail.geometry.plane import ON_TARGET, Window
+from facetrail.networks.calibration import CONVINCING
 from facetrail.networks.detector import Tile, default_min_face
 from facetrail.result import Step
 from facetrail.runtime.threads import side_by_side
@@ -147,6 +148,8 @@ class GenericTracker:
                 self._record(track, frame, self._look_ahead.arrival(follower, frame))
                 self._follow_back(follower, track)
                 self.state.tracklets.append(track)
+                if self.state.scanner and fit.face.evidence > CONVINCING:
+                    self.state.scanner.wake()
                 self.state.followers.append((follower, track))
 
     def _follow_back(self, follower: FaceFollower, track: Track) -> None:
