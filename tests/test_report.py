@@ -111,3 +111,10 @@ def test_the_command_reports_on_any_result_without_its_video(tmp_path, command, 
     text = (tmp_path / "pages/clip.report.html").read_text("utf-8")
     assert words in text
     assert not re.search(r"\bnan\b", text)
+
+
+def test_the_timeline_shows_the_cuts(tmp_path):
+    tracked = two_people()
+    assert not page_of(tracked, tmp_path).select(".cut")
+    page = page_of(replace(tracked, video=replace(tracked.video, cuts=(1, 4))), tmp_path)
+    assert re.findall(r"M(\d+)", page.select_one(".timeline .cut")["d"]) == ["1000", "4000"]

@@ -9,6 +9,7 @@ from PIL import Image
 
 from facetrail import Step, load_result, save_result, track
 from facetrail.edits.kinds import Rename
+from facetrail.result import LikelyMerge
 from facetrail.store import ResultFile
 from tests.review.browsers import until
 from tests.support.clips import film, sway
@@ -197,3 +198,18 @@ def test_playback_has_sound_that_stops_with_it(edit, solo_clip, tmp_path):
     until(lambda: sound.get_property("paused"))
     assert sound.get_property("duration") == pytest.approx(1.2, abs=0.05)
     assert tab.frame > 0
+
+
+def test_a_likely_merge_shows_both_portraits_and_takes_one_click(edit, tracked, tmp_path):
+    first, other = tracked.people
+    people = first.take(slice(25)), other, replace(first.take(slice(30, None)), id=2)
+    save_result(replace(tracked, people=people, likely_merges=(LikelyMerge(2, 0, 0.7),)), tmp_path / "a.facetrail")
+    tab = edit(tmp_path / "a.facetrail")
+    tab.sees("#suggestions", "Merge")
+    until(
+        lambda: tab.run("[...document.querySelectorAll('#likely img')].filter((one) => one.naturalWidth).length == 2")
+    )
+    tab.find("#likely button").click()
+    tab.saved("merge of Person 2 into Person 0")
+    assert not tab.find("#suggestions").is_displayed()
+    assert len(load_result(tmp_path / "a.facetrail").person(0).frames) == 35

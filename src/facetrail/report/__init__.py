@@ -14,7 +14,7 @@ from facetrail.measures import completed, measures_of
 from facetrail.measures.kinds import Context, Measure
 from facetrail.outputs.coverage import Coverage
 from facetrail.outputs.place import Place
-from facetrail.report.charts import SERIES_A_CHART, Scale, TimeAxis, line_chart, presence_chart, scale_of
+from facetrail.report.charts import SERIES_A_CHART, Scale, TimeAxis, cuts_chart, line_chart, presence_chart, scale_of
 from facetrail.report.portraits import portraits_of
 from facetrail.report.stretches import Trouble, gaps_of, trouble_of
 from facetrail.result import Person, Result, Step, VideoInfo
@@ -49,7 +49,7 @@ def _page(result: Result) -> str:
             "Shots": len(video.cuts) + 1,
         }
         axis = TimeAxis(video)
-        body = _timeline(axis, people, portraits) + _looks(video, people)
+        body = _timeline(axis, video.cuts, people, portraits) + _looks(video, people)
         body += "".join(_card(one, portraits[one.id], _summary(video, one), _plots(axis, one)) for one in people)
     else:
         body = "".join(_card(one, portraits[one.id], {}, _facts(_values(one))) for one in people)
@@ -67,14 +67,15 @@ def _page(result: Result) -> str:
 """
 
 
-def _timeline(axis: TimeAxis, people: list[Person], portraits: Mapping[int, str]) -> str:
+def _timeline(axis: TimeAxis, cuts: tuple[int, ...], people: list[Person], portraits: Mapping[int, str]) -> str:
     rows = [
         f'<a href="#person-{person.id}" {_coloured(person)}>{portraits[person.id]}{_name(person)}</a>'
         f"<div {_coloured(person)}>{presence_chart(axis, person, _trouble(person))}</div>"
         for person in people
     ]
     groups = ("".join(rows[first : first + _ROWS_AN_AXIS]) for first in range(0, len(rows), _ROWS_AN_AXIS))
-    grid = "".join(f"{group}<span></span>{axis.labels()}" for group in groups)
+    shots = f'<span class="note">Cuts</span><div>{cuts_chart(axis, np.array(cuts))}</div>' if cuts else ""
+    grid = "".join(f"{group}{shots}<span></span>{axis.labels()}" for group in groups)
     return f"""<section><h2>Who is on screen</h2><div class="timeline">{grid}</div>
 <p class="note">A person's colour marks frames with landmarks, and the line is their confidence, from 0 to 1.
 Orange marks doubtful frames, with a confidence under {DOUBTFUL}. Grey marks those in which only the head was followed.

@@ -79,6 +79,12 @@ def presence_chart(axis: TimeAxis, person: Person, trouble: Trouble) -> str:
     )
 
 
+def cuts_chart(axis: TimeAxis, cuts: Integers) -> str:
+    positions = axis.positions(cuts)
+    lines = "".join(f"M{x} 0V{_HEIGHT}" for x in positions[_columns(positions)].tolist())
+    return _svg(f'<path class="cut" d="{lines}"/>', "Cuts")
+
+
 def line_chart(axis: TimeAxis, frames: Integers, series: Mapping[str, Floats], scale: Scale, title: str) -> str:
     """A line for each series, coloured by its place. NaN and missing frames leave gaps."""
     zero = f'<path class="zero" d="M0 {scale.positions(np.zeros(1))[0]}H{_WIDTH}"/>'

@@ -8,6 +8,7 @@ import numpy as np
 from facetrail.drawing.palette import person_colour
 from facetrail.edits.kinds import Merge, Split
 from facetrail.edits.state import EditState
+from facetrail.edits.suggestions import open_merges
 from facetrail.errors import InputError
 from facetrail.geometry.markup import GROUPS, OUTLINES
 from facetrail.measures import measures_of
@@ -26,6 +27,7 @@ from facetrail.table import Faces
 Json = dict[str, Any]
 _BLOCK = 5000  # faces at a time
 _COLOURS = 256
+_MOST_SUGGESTED = 50
 
 
 def describe_video(workspace: Workspace) -> Json:
@@ -75,6 +77,7 @@ def overview(snapshot: Snapshot) -> Json:
         "hasHidden": any(one.hidden.any() for track in state.tracks.values() for one in track.corrections.values()),
         "nextId": state.next_id,
         "people": [{**_describe_person(state, one), "regrouped": regrouped.get(one, 0)} for one in state.ids],
+        "likelyMerges": [merge._asdict() for merge in open_merges(state)[:_MOST_SUGGESTED]],
     }
 
 

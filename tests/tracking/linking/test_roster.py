@@ -40,6 +40,12 @@ def test_whoever_matches_is_named_and_a_stranger_is_not(roster, pair):
     assert names(facetrail.track(pair, roster=roster, person="Grâce")) == ["Grâce"]
 
 
+def test_a_photo_of_two_people_is_passed_over_aloud(roster, pair, caplog):
+    shutil.copy(pair, next(roster.glob("G*")))
+    assert names(facetrail.track(pair, roster=roster)) == ["Grâce", ""]
+    assert "2 faces" in caplog.text
+
+
 def test_twins_in_one_frame_do_not_share_a_name(roster, tmp_path):
     image = next(film_of({hopper(): [place(120, 135, 84)]}, (240, 270)))
     Image.fromarray(np.hstack([image, image])).save(tmp_path / "twins.png")
@@ -71,8 +77,7 @@ def test_a_changed_roster_is_applied_on_resuming_and_an_exported_one_works(roste
         (lambda roster, pair: shutil.rmtree(roster), "cannot be read"),
         (lambda roster, pair: shutil.copy(pair, roster), "a folder for each person"),
         (lambda roster, pair: (roster / "Ada").mkdir(), "has no photo"),
-        (lambda roster, pair: photo(roster / "Ada/a.png", {hopper(): None}), "no face"),
-        (lambda roster, pair: shutil.copy(pair, next(roster.glob("G*"))), "2 faces"),
+        (lambda roster, pair: photo(roster / "Ada/a.png", {hopper(): None}), "one clear face"),
     ],
 )
 def test_a_bad_roster_is_refused_with_its_cause(roster, pair, spoil, cause):

@@ -5,7 +5,7 @@ import { ask, choice, field } from "./dialog.js";
 import { byId, counted, element, toast } from "./dom.js";
 import { goTo, here } from "./player.js";
 import { save } from "./saving.js";
-import { choosePerson, chosenFace, chosenPerson, colourOf, nameOf, session, update, watch } from "./session.js";
+import { choosePerson, chosenFace, chosenPerson, colourOf, nameOf, personOf, session, update, watch } from "./session.js";
 
 /** Begin an edit of the chosen person. It stays theirs, whatever happens while a dialog is open. */
 function beginEdit(kind) {
@@ -81,8 +81,37 @@ export async function markAbsent() {
 
 const portraits = new Map(); // kept, so that they do not blink at every edit
 
-function row({ id, faces, corrected, best }) {
-  const src = `api/portraits/${id}?${session.basis.tracking}-${best}`;
+const portraitAddress = (id) => `api/portraits/${id}?${session.basis.tracking}-${personOf(id).best}`;
+
+/** Two who tracking thinks may be one. The shorter joins the longer. */
+function suggestion({ one, other, probability }) {
+  const [into, person] = [one, other].sort((a, b) => personOf(b).faces - personOf(a).faces);
+  const pictures = [into, person].map((id) => {
+    const [src, name] = [portraitAddress(id), nameOf(id)];
+    const picture = element("img", { src, alt: name, title: name, loading: "lazy", onclick: () => visit(id) });
+    picture.style.setProperty("--person", colourOf(id));
+    return picture;
+  });
+  async function onclick(event) {
+    if (event.detail > 1) return; // the second half of a double click would land on the next pair
+    try {
+      if (await save("edits", { edit: { kind: "merge", person, into } })) choosePerson(into);
+    } catch (error) {
+      toast(error.message, "error");
+    }
+  }
+  const title = `Merge ${nameOf(person)} into ${nameOf(into)}: about ${Math.round(100 * probability)}% likely`;
+  return element("li", {}, ...pictures, element("button", { title, onclick }, "Merge"));
+}
+
+watch(["overview"], () => {
+  const { likelyMerges } = session.overview;
+  byId("suggestions").hidden = !likelyMerges.length;
+  byId("likely").replaceChildren(...likelyMerges.map(suggestion));
+});
+
+function row({ id, faces, corrected }) {
+  const src = portraitAddress(id);
   if (!portraits.has(src)) portraits.set(src, element("img", { src, alt: "", loading: "lazy", draggable: false }));
   const facts = `${counted(faces, "frame")}${corrected.length ? ` · ${corrected.length} corrected` : ""}`;
   const text = element("div", {}, element("b", {}, nameOf(id)), element("small", {}, facts));

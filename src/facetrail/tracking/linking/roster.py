@@ -38,7 +38,7 @@ def learn_roster(photos: dict[str, list[Path]]) -> Roster:
     for name, paths in photos.items():
         signatures = [photo_signature(path, by_size_alone=False) for path in paths]
         if not (found := [signature for signature in signatures if signature is not None]):
-            raise InputError(f"{paths[0].parent}: no face was found in any photo of {name}")
+            raise InputError(f"{paths[0].parent}: no photo of {name} shows one clear face; crop or replace them")
         faces.append(by_pose(np.array(found)))
     return Roster(tuple(photos), np.array(faces))
 
@@ -72,7 +72,7 @@ def name_people(tracks: Sequence[Track], describer: Describer, roster: Roster) -
 
 
 def photo_signature(photo: Path, by_size_alone: bool) -> Floats | None:
-    """Of the main face in a photo, or None if it has no face."""
+    """Of the main face in a photo, or None if it has no such face."""
     return _photo_signature(photo, open_video(photo).modified, by_size_alone)
 
 
@@ -89,14 +89,13 @@ def _photo_signature(photo: Path, modified: str, by_size_alone: bool) -> Floats 
 
 def _main_face(photo: Path, frame: Frame, faces: list[Face], by_size_alone: bool) -> Face | None:
     faces = sorted(faces, key=lambda face: -abs(face.window.side))
-    if not faces:
-        if not by_size_alone:
-            logging.getLogger(__name__).warning("%s: no face was found in this photo of the roster", photo)
-        return None
+    if by_size_alone:
+        return faces[0] if faces else None
     large = [face for face in faces if _CLEARLY_LARGER * abs(face.window.side) > abs(faces[0].window.side)]
-    if by_size_alone or len(large) == 1:
-        return faces[0]
     middle, reach = complex(frame.width, frame.height) / 2, _CENTRED * min(frame.width, frame.height)
-    if len(centred := [face for face in large if abs(face.window.centre - middle) < reach]) == 1:
-        return centred[0]
-    raise InputError(f"{photo}: shows {len(large)} faces of about one size; crop it to the one person")
+    for choice in (large, [face for face in large if abs(face.window.centre - middle) < reach]):
+        if choice and all(face.window.coincides(choice[0].window) for face in choice):  # one face may be found twice
+            return choice[0]
+    cause = f"it shows {len(large)} faces of about one size" if large else "no face was found in it"
+    logging.getLogger(__name__).warning("%s: this photo of the roster is passed over: %s", photo, cause)
+    return None
