@@ -25,6 +25,7 @@ LOST = -2.5
 """The log-odds below which a face that was there a frame ago is taken to be gone."""
 _CLOSER = 0.9  # the network errs in other ways in a tighter window and in a mirror, so a new face gets all four
 _ERROR_LEFT = 0.9  # the share of the landmark network's error that the refiner leaves, at the least
+_LARGE = 64  # pixels of a window's side, beyond which size says nothing more
 _HOPELESS = -2.0  # presence from which a candidate is not worth a second look
 _OFF_CENTRE = 0.08  # sides; the landmark network looks again if the face was farther than this from its window
 
@@ -86,8 +87,8 @@ class GenericFitter:
         return rough, self._calibration.evidence(self.signs(frame, rough))
 
     def signs(self, frame: Frame, rough: RoughFace) -> list[float]:
-        """What speaks for or against a face. Its size does too: a real face is less clear only if it is small."""
-        size = math.log(min(abs(rough.window.side), CROP_SIZE))
+        """What speaks for or against a face. Its size does too, as specks pass for faces most easily."""
+        size = math.log(min(abs(rough.window.side), _LARGE))
         return [self.detector.score(frame, rough.window), rough.presence, math.log(rough.errors.mean()), size]
 
     def refine(self, frame: Frame, start: Floats, thorough: bool = False) -> Fit:
