@@ -40,7 +40,7 @@ def describe(lessons, rows, crops, near):
     figures = [f"gaze {gaze:4.1f} degrees", f"closed {area:.1%}"]
     for part, targets in zip((UPPER_FACE, LOWER_FACE), faces, strict=True):
         present = mean(read_part(part, crops, points))[:, 1:] > 0.4
-        truth = targets[np.arange(len(rows)), near.argmax(1), 1:]
+        truth = targets[np.arange(len(rows)), near.argmax(1), 1:-1]
         figures.append(f"{part.name} false {present[truth < 0.15].mean():.1%} found {present[truth > 0.6].mean():.0%}")
     return f"{len(rows):4} faces: " + "; ".join(figures)
 

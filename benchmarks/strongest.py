@@ -1,7 +1,7 @@
 """See what each action unit responds to: `python benchmarks/strongest.py SHEET.png RESULT...`.
 
 The sheet has a row for each unit, with each video's weakest and strongest faces. The table gives each unit's
-correlation with the head's angles and the face's brightness, as the median size over the videos.
+correlation with the head's angles and the forehead's brightness, as the median size over the videos.
 """
 
 import sys
@@ -34,7 +34,7 @@ def examine(path):
         crops = np.array(
             [reader.frame(int(at)).grey(one, SIZE) for at, one in zip(person.frames, windows, strict=True)]
         )
-    causes, strips, correlations = [person.yaw, person.pitch, crops[:, 24:-24, 24:-24].mean((1, 2))], [], []
+    causes, strips, correlations = [person.yaw, person.pitch, crops[:, 4:16, 44:68].mean((1, 2))], [], []
     for unit in UNITS:
         values = person.faces[f"{unit}_r"]
         labelled = ((crops[row].copy(), f"{unit} {values[row]:.1f}") for row in chosen_rows(values))

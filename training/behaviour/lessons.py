@@ -36,6 +36,7 @@ _SHARES = {EYE.name: (30, 22, 36, 9, 3), UPPER_FACE.name: (22, 17, 31, 3, 27), L
 """Of each `Origin` among the examples."""
 _HIDDEN_BY_TURN = 52  # degrees
 _ASTRAY_SHARE = 0.025
+_FAINT_SMILE = 0.22  # the score of AU12 from which MTFL calls a face smiling
 _LOWEST_SCORE = -0.1  # the opposite of a movement is no less of it than rest is
 
 
@@ -88,8 +89,9 @@ class Lessons:
             return binary_cross_entropy_with_logits(answers[:, column], wanted[:, column], known[:, column])
 
         if self.part is not EYE:
-            misses = smooth_l1_loss(answers[:, 1:], wanted[:, 1:], reduction="none", beta=0.4)
-            return 0.15 * classed(0) + (known[:, 1:] * misses).sum(1).mean()
+            misses = smooth_l1_loss(answers[:, 1:], wanted[:, 1:-1], reduction="none", beta=0.4)
+            smiling = binary_cross_entropy_with_logits(8 * (answers[:, 1] - _FAINT_SMILE), wanted[:, -1], known[:, -1])
+            return 0.15 * classed(0) + (known[:, 1:-1] * misses).sum(1).mean() + 0.25 * smiling
         misses = smooth_l1_loss(answers, wanted, reduction="none", beta=0.05) * known
         gaze = misses[:, 3:5].sum(1)
         calibration = gaze.detach() / 2 * torch.exp(-answers[:, 5]) + known[:, 3] * answers[:, 5]
@@ -128,7 +130,7 @@ class Lessons:
         return np.c_[closed, np.where(is_closed, 0, opening) / OPENING_UNIT, located]
 
     def _unit_targets(self) -> Floats:
-        """The teacher's scores, drawn towards the truth where that is known."""
+        """The teacher's scores, drawn towards the truth where that is known; and last, MTFL's smile label."""
         scores, coded, smile = self.units.copy(), self.facts["units"], self.facts["smile"]
         scores = np.select([coded == 1, coded == 0], [0.5 + 0.5 * scores.clip(0.3), 0.4 * scores], scores)
         corners = scores[:, list(UNITS).index("AU12")]
@@ -137,7 +139,7 @@ class Lessons:
         )
         targets = scores.clip(_LOWEST_SCORE, 1.5)[self.photo][:, list(map(list(UNITS).index, self.part.answers[1:]))]
         targets[np.ix_(self.closing > 0, np.isin(self.part.answers[1:], ("AU05", "AU07")))] = np.nan
-        return targets
+        return np.c_[targets, np.where(self.part is LOWER_FACE, smile[self.photo], np.nan)]
 
     def resting_views(self) -> Integers:
         moving = self.units[:, [list(UNITS).index(unit) for unit in ("AU12", "AU25")]].max(1) > 0.3
