@@ -25,6 +25,11 @@ def _wheel():
         wheel.writestr(
             zipfile.ZipInfo("mediapipe/modules/face_landmark/face_landmark_with_attention.tflite"), bytes(300_000)
         )
+        for name, text in (
+            ("METADATA", "Metadata-Version: 2.1\nName: mediapipe\nVersion: 0.10.21\nRequires-Dist: jax\n"),
+            ("WHEEL", "Wheel-Version: 1.0\n"),
+        ):
+            wheel.writestr(zipfile.ZipInfo(f"mediapipe-0.10.21.dist-info/{name}"), text)
     return content.getvalue()
 
 
