@@ -73,11 +73,14 @@ def test_every_setting_has_an_option(tmp_path, command, solo_clip, no_tracking):
     command("track", solo_clip.path, "-o", tmp_path)
     options = "--start 1:02.5 --end 1:00:00 --fps 25 --min-face 16 --until update --raw --retrain --person 2"
     boxes = ["--box", "1,-2,3,40,50", "--box", "7, 1.5, 2, 3, 4"]
-    command("track", solo_clip.path, "-o", tmp_path, *options.split(), *boxes, "--trained", "/t", "--models", "/m")
+    (tmp_path / "roster/Ada").mkdir(parents=True)
+    Image.new("RGB", (8, 8)).save(tmp_path / "roster/Ada/1.png")
+    paths = ["--trained", "/t", "--models", "/m", "--roster", tmp_path / "roster"]
+    command("track", solo_clip.path, "-o", tmp_path, *options.split(), "--fov", 70, *boxes, *paths)
     default, given = no_tracking
     assert default == Settings()
     assert all(value != asdict(default)[name] for name, value in asdict(given).items())
-    assert (given.start, given.end, given.person) == (62.5, 3600, 2)
+    assert (given.start, given.end, given.person, given.fov) == (62.5, 3600, 2, 70)
     assert given.boxes == (UserBox(0, -2, 3, 40, 50), UserBox(6, 1.5, 2, 3, 4))
 
 

@@ -150,7 +150,7 @@ def test_without_pandas_the_dataframe_says_what_to_install(monkeypatch):
         to_dataframe(two_people())
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind != "crops"])
+@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind not in ("crops", "clips", "roster")])
 def test_the_command_names_its_files_after_the_result_and_needs_no_video(tmp_path, command, kind):
     save_result(two_people(), tmp_path / "take 2.facetrail")
     outcome = command("export", tmp_path / "take 2.facetrail", "--format", kind, "-o", tmp_path / "out", "--person", 0)

@@ -93,10 +93,10 @@ def test_irises_are_in_the_eyes_and_empty_where_there_is_no_face(tmp_path, filme
     places = sway(3, width=120)
     path = encode(tmp_path / "a.mp4", film([*places[:2], None]))
     with export(filmed(path, placed(hopper(), places)), "csv", tmp_path, irises=True)[0].open() as file:
-        cells = [row[151:155] for row in csv.reader(file)]  # straight after the box
-    assert cells[0] == ["iris_right_x", "iris_right_y", "iris_left_x", "iris_left_y"]
-    np.testing.assert_allclose(np.float32(cells[1:3]).reshape(2, 2, 2), features(hopper(), places)[:2, :2], atol=3)
-    assert cells[3] == [""] * 4
+        columns = ("iris_right_x", "iris_right_y", "iris_left_x", "iris_left_y")
+        cells = [[row[name] for name in columns] for row in csv.DictReader(file)]
+    np.testing.assert_allclose(np.float32(cells[:2]).reshape(2, 2, 2), features(hopper(), places)[:2, :2], atol=3)
+    assert cells[2] == [""] * 4
 
 
 @pytest.mark.parametrize("region", ["face", "mouth"])

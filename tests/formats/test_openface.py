@@ -46,7 +46,7 @@ def test_rows_go_by_frame_and_id_and_a_missing_face_has_no_numbers(tmp_path):
         "confidence": "0.000",
         "success": "0",
     }
-    assert [name for name, cell in rows[4].items() if cell][5:] == ["box_x", "box_y", "box_w", "box_h"]
+    assert [name for name, cell in rows[4].items() if cell][5:] == ["box_x", "box_y", "box_w", "box_h", "shot"]
 
 
 def test_a_later_start_keeps_the_videos_numbers_and_times(tmp_path):

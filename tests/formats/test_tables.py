@@ -72,7 +72,6 @@ def test_a_table_that_was_saved_again_reads_the_same(clean, read, change, name):
         (lambda text: text.replace("21.250", '"1,021.250"', 1), "line 3: .* thousands separator"),
         (lambda text: text.replace("21.250", "1e30", 1), "line 3, x_0: '1e30' is beyond"),
         (lambda text: text.replace("0.875,1", "0.875,2"), "line 2, success: '2' is neither 0 nor 1"),
-        (lambda text: text.replace(".", ","), "line 2: it has 299 cells, but the header has 151"),
         (lambda text: text[:-400], "line 10: .* cut short"),
         (lambda text: text.replace("y_67", "z"), "the column y_67 is missing"),
         (lambda text: text.replace("pose_Tx", "x_3"), "the column x_3 is there twice"),
@@ -86,6 +85,13 @@ def test_a_table_that_was_saved_again_reads_the_same(clean, read, change, name):
 def test_a_faulty_table_gets_its_cause(clean, read, change, cause):
     with pytest.raises(FormatError, match=cause):
         read(change(clean))
+
+
+def test_decimal_commas_between_commas_are_refused_with_the_count_of_cells(clean, read):
+    text = clean.replace(".", ",")
+    header, cells = (len(line.split(",")) for line in text.splitlines()[:2])
+    with pytest.raises(FormatError, match=f"line 2: it has {cells} cells, but the header has {header}"):
+        read(text)
 
 
 @pytest.mark.parametrize(
