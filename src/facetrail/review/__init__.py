@@ -9,7 +9,7 @@ from contextlib import closing
 from os import PathLike
 from pathlib import Path
 
-from waitress.server import create_server
+from waitress.server import TcpWSGIServer
 
 from facetrail.review.access import LOOPBACK, open_access
 from facetrail.review.app import create_app
@@ -35,9 +35,11 @@ def serve(
     with closing(Workspace(result, video, None if models is None else Path(models))) as workspace:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request has to wait
         listener, access = open_access(workspace.subject, port)
-        server = create_server(
+        server = TcpWSGIServer(
             create_app(workspace, access),
-            sockets=[listener],
+            _sock=listener,
+            bind_socket=False,
+            listen=f"{LOOPBACK}:{access.port}",  # `create_server` takes no address with a socket, and looks up 0.0.0.0
             threads=_THREADS,
             max_request_body_size=LARGEST_REQUEST + 1,  # the least size that is refused
             max_request_header_size=LARGEST_REQUEST + 1,
