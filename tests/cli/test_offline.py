@@ -76,6 +76,8 @@ def test_no_command_makes_a_socket(tmp_path, solo_clip):
         ["render", result],
         ["report", result],
         ["refit", result],
+        ["measure", result, "--add", "quality", "--add", "irises"],
+        ["summarize", result],
         ["export", result, "--format", "pts", "-o", "exported"],
         ["train", "labelled"],
         ["export", result, "--format", "crops", "-o", "crops"],
