@@ -77,6 +77,8 @@ def test_a_refit_starts_from_the_stored_errors_and_keeps_what_was_hidden(tracked
     save_result(replace(tracked, people=people), tmp_path / "r")
     ResultFile(tmp_path / "r").edit([Correct(0, 3, first.points[3], pinned=(8,))])
     after = refit(tmp_path / "r").person(0)
-    np.testing.assert_array_equal(after.visibility, visibility)
+    expected = visibility.copy()
+    expected[3, 8] = 1  # whoever pinned the point saw it
+    np.testing.assert_array_equal(after.visibility, expected)
     assert after.point_confidence[:, 5].max() <= 0.25
     assert (np.delete(after.errors >= first.errors, 8, 1)).all()

@@ -55,7 +55,7 @@ class _Fitter:
         kept = np.clip((_UNSURE - expected_error) / (_UNSURE - _SURE), 0, 1)
         for staying, moving, _, moving_side in OPENINGS:
             moves[moving_side] -= 1j * kept * (moves[moving] - moves[staying]).imag.mean()
-        return _Change(moves * self.taught, np.where(self.taught, errors * np.sqrt(share), face.errors))
+        return _Change(moves * self.taught, errors * np.sqrt(share))
 
 
 def refit_faces(track: Track, draft: Draft, store: FaceStore, generic: GenericBases) -> Iterator[int]:
@@ -84,6 +84,7 @@ def _refit_block(frames: Sequence[int], track: Track, store: FaceStore, fitter: 
     changes, calm_rows = _changes(faces, frames, fitter)
     for row, (frame, face) in enumerate(zip(frames, faces, strict=True)):
         moves, errors = changes[row]
+        errors = np.where(fitter.taught, errors, face.errors)  # a change may be borrowed from the faces around
         points = face.points + as_points(moves * face.window.side / CROP_SIZE)
         if row in calm_rows:
             store.revise(track[frame].slot, points, errors)
