@@ -26,6 +26,7 @@ _HELD_FRAMES = 150
 _HELD_BYTES = 300 << 20
 _SIZE_SLACK = 0.8  # of a `min_face` that the user gave; a detection's size is rough
 _PART = 1.4  # a window on a face that is so many times as large shows a part of it
+_SETTLED = 25  # frames; a younger track may have begun on a hat or a hand, and slid onto the face
 _SAME_LOOK = 0.8  # the correlation with the last frame's face that rules out a cut
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
 _SIDES_AFTER_LOSS = 3.5  # how much of the picture those looks take in, in sides of the face's window
@@ -123,8 +124,8 @@ class GenericTracker:
 
     def _advance(self, frame: Frame, moves: list[tuple[Move | None, Track]]) -> None:
         kept: list[tuple[FaceFollower, Track]] = []
-        # When two followers land on one face, it goes to the one whose look changed least.
-        for move, track in sorted(moves, key=lambda item: _unexplained(item[0])):
+        # When two followers land on one face, it goes to a settled one, and then to the one whose look changed least.
+        for move, track in sorted(moves, key=lambda item: (len(item[1]) < _SETTLED, _unexplained(item[0]))):
             if move and not any(_is_on(move.follower.window, other.window) for other, _ in kept):
                 before = track.get(frame.index - 1)
                 self._record(track, frame, move, before.slot if before else NO_SLOT)

@@ -20,7 +20,7 @@ from facetrail.tracking.observations import Face, Track
 from facetrail.video.frame import Frame
 from facetrail.video.source import open_video
 
-SURE_OF_A_NAME = 0.75
+SURE_OF_A_NAME = 0.85
 _FAR_LIKELIER = 0.9
 _LEAST_STRANGERS = 10  # with a short roster, a passer-by must not be named just for want of anybody else
 _SMALLEST = 1.5  # times the smallest face that tracking looks for; a smaller one is of no use as a reference
