@@ -49,7 +49,7 @@ def main() -> None:
                 "facetrail": [sys.executable, "-m", "facetrail", "track", path, "-o", out],
                 "decoding alone": decode,
             }
-            commands |= {name: [*peer, out, path, "--faces", faces or "1"] for name, peer in peers.items()}
+            commands |= {name: [*peer, f"{out}/{name}", path, "--faces", faces or "1"] for name, peer in peers.items()}
             runs = [{name: measure(command) for name, command in commands.items()} for _ in range(arguments.runs)]
         best = {name: min(run[name] for run in runs) for name in commands}
         print(f"{Path(path).name}, {frames} frames")

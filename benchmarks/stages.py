@@ -13,12 +13,13 @@ from facetrail.tracking.gaps import steps as personal_steps
 
 STAGES = {
     "Step 1, with decoding": (run, "_run"),
-    "linking": (pipeline, "link"),
+    "linking": (pipeline.Linker, "link"),
     "Step 2": (pipeline.PersonalSteps, "detect"),
     "Step 3": (pipeline.PersonalSteps, "fit"),
     "Step 4, the update": (pipeline.PersonalSteps, "update"),
     "Step 4 in gaps, and heads": (pipeline.PersonalSteps, "close_gaps"),
     "solve and pose": (pipeline, "assemble_people"),
+    "measures": (pipeline, "measure_tracks"),
     "(training detectors, in Step 2)": (personal_steps, "train_detector"),
 }
 seconds, calls = Counter[str](), Counter[str]()

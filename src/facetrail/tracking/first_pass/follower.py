@@ -18,6 +18,7 @@ from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame
 
 _KEY_EVERY = 12  # frames, at most, between two key frames
+_MANY_KEYS = 25  # after so many, the face is beyond doubt, and calm key frames come half as often
 _REFINE_EVERY = 3  # frames, at most, between two runs of the refiner
 _ALIGNED = 0.8  # the correlation with the last frame's face above which flow is trusted
 _CALM = 0.95  # below this correlation something may be coming before the face, and key frames come sooner
@@ -71,7 +72,8 @@ class FaceFollower:
         self, frame: Frame, fitter: GenericFitter, moved: Face, correlation: float, flow_errors: Floats
     ) -> Fit | None:
         self.since_key, self.since_refined = self.since_key + 1, self.since_refined + 1
-        if self.since_key < (_KEY_EVERY if correlation > _CALM else _REFINE_EVERY) and correlation > _ALIGNED:
+        key_every = _KEY_EVERY * (1 if self.keys < _MANY_KEYS else 2)
+        if self.since_key < (key_every if correlation > _CALM else _REFINE_EVERY) and correlation > _ALIGNED:
             if (
                 self.since_refined < _REFINE_EVERY
                 and correlation > flow.SMOOTH
@@ -86,7 +88,7 @@ class FaceFollower:
                 return self.fit._replace(face=fit.face)
         # The network errs in other ways on a mirror image, and the solve over time averages the two. In trouble
         # they can differ widely, and the points would jump to and fro.
-        key = fitter.fit_near(frame, moved.points, in_mirror=self.since_key == _KEY_EVERY and self.keys % 2 == 1)
+        key = fitter.fit_near(frame, moved.points, in_mirror=self.since_key == key_every and self.keys % 2 == 1)
         if key is None:
             return None
         self.since_key, self.since_refined, self.key_error = 0, 0, key.refiner_error

@@ -18,7 +18,7 @@ _SMALL_TILE = 50_000  # pixels of the detector's input
 _VISIBLE_CHANGE = 10  # grey levels, in one cell of the thumbnail
 _STIRRED = 0.03  # the share of a tile's cells that must change for its turn to come at full pace
 _UNCHANGED = 0.05  # how fast a tile's turn comes when it looks as it did
-_TIRING, _MOST_TIRED = 0.1, 3  # how much longer a tile waits after each search that brings nobody new, and at most
+_TIRING, _MOST_TIRED = 0.15, 5  # how much longer a tile waits after each search that brings nobody new, and at most
 _BODY = 0.05  # what a change counts for where a tracked person's body is
 
 
