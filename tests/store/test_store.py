@@ -38,6 +38,7 @@ def test_a_result_with_nobody_in_it(tmp_path):
 
 def test_saving_holds_no_copy_of_the_faces(tmp_path):
     long = result(person(0, 100, range(30_000)), frames=range(30_000))
+    long.people[0].faces.load()  # a column is made on its first use, which is no copy
     tracemalloc.start()
     save_result(long, tmp_path / "r")
     peak = tracemalloc.get_traced_memory()[1]
