@@ -8,7 +8,7 @@ from facetrail.geometry.rotations import head_rotation, yaw_pitch_roll
 from facetrail.networks.head import HeadModel
 from facetrail.runtime.arrays import Complexes, Floats, Integers
 
-# One side of a face says little of its yaw, and a fit to it falls short of a full profile by about this share too much.
+# A fit to one side of a face reads too little yaw. It is moved this share of the way to full profile, judged by eye.
 _SHORTFALL = 0.38
 _TURNED = 40  # degrees from which a view of 300W-LP is an example
 _FAR_JAW = np.arange(9, 17)

@@ -104,6 +104,11 @@ class VideoInfo:
     def frames(self) -> range:
         return range(self.first_frame, self.first_frame + len(self.timestamps))
 
+    @property
+    def shot_bounds(self) -> list[int]:
+        """The first frame of each shot, and then the frame after the last."""
+        return [self.frames.start, *self.cuts, self.frames.stop]
+
     def shots_of(self, frames: Integers) -> Integers:
         """The shot that each of these frames is in, counted from 0 at the first tracked frame."""
         return np.searchsorted(self._cuts, frames, "right")

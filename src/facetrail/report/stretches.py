@@ -24,7 +24,7 @@ def trouble_of(frames: Integers, confidence: Floats, corrected: Mask) -> Trouble
 def gaps_of(frames: Integers, video: VideoInfo) -> Integers:
     """(n, 2) the runs of frames without the person, except those that are whole shots."""
     gaps = runs_in(np.setdiff1d(video.frames, frames))
-    return gaps[~np.isin(gaps, [video.frames.start, video.frames.stop, *video.cuts]).all(1)]
+    return gaps[~np.isin(gaps, video.shot_bounds).all(1)]
 
 
 def runs_in(frames: Integers) -> Integers:

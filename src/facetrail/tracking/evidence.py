@@ -13,6 +13,7 @@ _VIDEO_MARGIN = 1.0  # a false track spoils many frames; with this, one held-out
 def track_evidence(track: Track, shot_bounds: Sequence[int] = ()) -> float:
     """The log-odds of a face. For a photo they are those of its one look.
 
+    A look is the networks' log-odds in one frame.
     Looks at one thing are not independent, so they are averaged and not summed. The more frames a shot has, the
     likelier it is that some patch passes for a face in one of them. So what luck could give is taken off, which
     matters less the more looks agree. `shot_bounds` are the first frame, the cuts and the end; without them nothing

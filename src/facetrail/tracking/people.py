@@ -58,7 +58,7 @@ class People:
         vouched = [person for place in pointed for person in self._at(*place)]
         for person in vouched:
             person.established = True
-        bounds = [video.frames.start, *video.cuts, video.frames.stop]
+        bounds = video.shot_bounds
         self.everyone = [
             one for one in self.everyone if one in vouched or track_evidence(one.track, bounds) > CONVINCING
         ]

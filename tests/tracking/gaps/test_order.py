@@ -1,9 +1,11 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from facetrail.tracking.gaps.order import Gap, gaps_of, search_gap, sparse_frames
+from tests.edits.builders import result
 
 FRAMES = range(10, 50)
 frame_sets = st.sets(st.sampled_from(FRAMES), min_size=1)
@@ -14,7 +16,8 @@ def test_gaps_are_the_missing_frames_of_the_shots_in_which_the_person_is_seen(se
     def shot(frame):
         return sum(cut <= frame for cut in cuts)
 
-    gaps = list(gaps_of(dict.fromkeys(seen), SimpleNamespace(frames=FRAMES, cuts=sorted(cuts))))
+    video = replace(result(frames=FRAMES).video, cuts=tuple(sorted(cuts)))
+    gaps = list(gaps_of(dict.fromkeys(seen), video))
     expected = [frame for frame in FRAMES if frame not in seen and shot(frame) in map(shot, seen)]
     assert [frame for gap in gaps for frame in gap.frames] == expected
     for frames, before, after in gaps:

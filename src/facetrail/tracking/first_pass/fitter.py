@@ -23,10 +23,10 @@ WORTH_FOLLOWING = 0.0
 """The log-odds from which a new face is followed. Whether it is reported is decided by its whole track."""
 LOST = -2.5
 """The log-odds below which a face that was there a frame ago is taken to be gone."""
-_CLOSER = 0.9  # the network errs in other ways in a tighter window and in a mirror, so a new face gets all four
+_CLOSER = 0.9  # a new face is also fitted in a window this much tighter; averaging the fits evens out their errors
 _ERROR_LEFT = 0.9  # the share of the landmark network's error that the refiner leaves, at the least
 _LARGE = 64  # pixels of a window's side, beyond which size says nothing more
-_HOPELESS = -2.0  # presence from which a candidate is not worth a second look
+_HOPELESS = -2.0  # a new candidate whose first fit has less presence (log-odds) is dropped, to save time
 _OFF_CENTRE = 0.08  # sides; the landmark network looks again if the face was farther than this from its window
 
 
@@ -42,7 +42,7 @@ class Fit(NamedTuple):
     refiner_error: float
     """The mean error that the refiner alone expects. It changes when the face's look does."""
     least_errors: Floats | float = 0.0
-    """Of the starting points. The refiner mends them a little, and cannot tell how far off a covered face's are."""
+    """A floor under the points' errors, from the landmark network. The refiner alone is too sure of a covered face."""
 
 
 class GenericFitter:

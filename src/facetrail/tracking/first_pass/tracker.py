@@ -25,7 +25,7 @@ MOST_FACES = 500
 _HELD_FRAMES = 150
 _HELD_BYTES = 300 << 20
 _SIZE_SLACK = 0.8  # of a `min_face` that the user gave; a detection's size is rough
-_PART = 1.4  # a window on a face that is so many times as large shows a part of it
+_PART = 1.4  # a candidate inside a face that is this many times its size is taken for a part of that face
 _SETTLED = 25  # frames; a younger track may have begun on a hat or a hand, and slid onto the face
 _SAME_LOOK = 0.8  # the correlation with the last frame's face that rules out a cut
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
@@ -203,7 +203,7 @@ def _without_parts(tracks: list[Track]) -> list[Track]:
 
 
 def _without_loose_ends(track: Track) -> Track:
-    """The frames before the networks began to doubt the face for good, on either side. Beyond, it may have drifted."""
+    """The track without its ends beyond the first and last sure looks, from where the networks doubted the face."""
     looks = [(frame, seen.evidence > WORTH_FOLLOWING) for frame, seen in sorted(track.items()) if seen.was_judged]
     seen = [frame for frame, is_seen in looks if is_seen]
     start = max((frame + 1 for frame, _ in looks if frame < seen[0]), default=min(track))

@@ -67,7 +67,7 @@ class Gap(NamedTuple):
 
 
 def gaps_of(track: Track, video: VideoInfo) -> Iterator[Gap]:
-    shots = [video.frames.start, *video.cuts, video.frames.stop]
+    shots = video.shot_bounds
     for earlier, later in pairwise([shots[0] - 1, *sorted(track), shots[-1]]):
         if later - earlier == 1:
             continue

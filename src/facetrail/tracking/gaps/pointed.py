@@ -73,9 +73,7 @@ def follow_pointed(
             return False
         rough, evidence = models.fitter.judge(frames.get(first), window)
         is_own_face = evidence > CONVINCING and not rough.window.coincides(other[first].window)
-        return (
-            not is_own_face and track_evidence(other, [video.frames.start, *video.cuts, video.frames.stop]) > CONVINCING
-        )
+        return not is_own_face and track_evidence(other, video.shot_bounds) > CONVINCING
 
     if any(map(is_head_of, others)) or not keep(frames.get(first), window):
         return track

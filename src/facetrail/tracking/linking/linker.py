@@ -70,7 +70,7 @@ class _Groups:
         """`changes` are pairs that were one tracklet until its face changed, so that their place says little."""
         self.tracks, self._describer, self._likenesses = [*map(dict, tracks)], describer, describer.likenesses(tracks)
         starts = np.array([min(track) for track in tracks], np.int64)
-        lengths = np.diff([video.frames.start, *video.cuts, video.frames.stop])[video.shots_of(starts)]
+        lengths = np.diff(video.shot_bounds)[video.shots_of(starts)]
         self._full = np.minimum(lengths, _FULL_PERSON)
         self._parts = np.ones(len(tracks))
         """Into about how many groups each one's person is still split, so that they count as one person."""
