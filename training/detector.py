@@ -135,7 +135,7 @@ def mine(
 
 
 def main() -> None:
-    arguments = public_arguments(__doc__, steps=24_000)
+    arguments = public_arguments(__doc__, steps=56_000)
     begin()
     wider = list(boxed_photos(arguments.public / "wider"))
     scenes = [photo for at, photo in enumerate(wider) if at % HELD_OUT_EVERY]

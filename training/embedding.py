@@ -79,7 +79,7 @@ def chances_of(faces: NDArray[np.void]) -> NDArray[np.float64]:
 
 
 def main() -> None:
-    arguments = named_arguments(__doc__, steps=1850)
+    arguments = named_arguments(__doc__, steps=5500)
     begin()
     faces = stored(arguments.work / "named_faces.bin", _RECORD, cut_out(arguments.public))
     images, people, origins = faces["image"], np.array(faces["person"]), np.array(faces["origin"])

@@ -15,6 +15,7 @@ from facetrail.networks.head import HeadModel
 from facetrail.runtime.arrays import Floats, Mask, Pixels
 from training.camera import filmed
 from training.faces import MARGIN, SIZE, Kind
+from training.gaping import gaping, lip_gap
 from training.occluders import occluded
 from training.trouble import close_eyes
 from training.turning import nodded, turned
@@ -28,6 +29,7 @@ _HIDING_YAW[:8], _HIDING_YAW[17:22], _HIDING_YAW[31:33] = [50] * 6 + [60, 75], [
 _HIDING_YAW[36:42], _HIDING_YAW[[48, 60]] = [52, 60, 60, 52, 60, 60], 55
 _HIDING_YAW[[49, 59]], _HIDING_YAW[[50, 58, 61, 67]] = 68, 82
 _MOST_TURN, _MOST_NOD, _MOST_YAW = 48, 24, 72  # degrees
+_PARTED, _LARGEST_GAP = 4, 38  # pixels between the inner lips of a stored crop
 _MOUTH, _EYES_AND_BROWS = [*GROUPS["mouth"], *range(4, 13)], np.r_[17:28, 36:48]
 
 
@@ -62,6 +64,8 @@ class Examples:
         has_points = np.isfinite(points[:, 0, 0])
         self.yaws = np.zeros(len(faces))
         self.yaws[has_points] = yaw_pitch_roll(head.fit(points[has_points]).rotation)[:, 0]
+        self.rarity = (1 + np.minimum(abs(self.yaws), 40) / 30) * (1 + np.nan_to_num(lip_gap(points) / 14) ** 2)
+        """Turned faces and wide open mouths are rarer in photos than in video, and so are drawn more often."""
 
     def plain(self, row: int) -> Example:
         face, kind = self.faces[row], Kind(self.kinds[row])
@@ -86,6 +90,10 @@ class Examples:
             example.image, example.points = nodded(
                 example.image, depth, example.points, random.uniform(-1, 1) * _MOST_NOD
             )
+        gap = float(lip_gap(example.points))
+        if example.kind < Kind.MASKED and gap > _PARTED and abs(example.yaw) < 45 and random.random() < 0.3:
+            drop = np.clip(gap * random.uniform(0.3, 2), 0, max(_LARGEST_GAP - gap, 0))
+            example.image, example.points = gaping(example.image, example.points, drop)
         example.visible[(example.yaw > _HIDING_YAW) | (-example.yaw > _HIDING_YAW[MIRRORED])] = 0
         return mirrored(example) if random.random() < 0.5 else example
 
@@ -102,7 +110,7 @@ class Examples:
             if inside.min() == 0 and (beyond := random.random()) < 0.7:  # else the photo's edge repeats
                 filling = scenery if beyond < 0.3 else np.full_like(image, random.integers(256) * (beyond < 0.55))
                 np.copyto(image, filling, where=inside[..., None] < 128)
-            if example.has_points and random.random() < 0.36:
+            if example.has_points and random.random() < 0.3:
                 image, hidden = occluded(image, points, scenery, random)
                 visible[hidden] = 0
             image = filmed(image, random, most_shrink=max(6 * min(example.sharpness, 1), 1.2))

@@ -36,11 +36,11 @@ from training.torch_layers import Optimiser, TorchNetwork
 STARTING_POINT = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 BATCH, NO_FACES = 48, 6
 _SHARES = {
-    Kind.STILL: 40,
+    Kind.STILL: 48,
     Kind.INFANT: 3,
-    Kind.PROFILE: 15,
+    Kind.PROFILE: 12,
     Kind.TURNED: 4,
-    Kind.MESHED: 25,
+    Kind.MESHED: 21,
     Kind.EYES_CLOSED: 2,
     Kind.MASKED: 4,
     Kind.BOX_ONLY: 7,
@@ -143,11 +143,10 @@ def start_from_imagenet(network: TorchNetwork) -> None:
 
 
 def main() -> None:
-    arguments = public_arguments(__doc__, steps=14_000)
+    arguments = public_arguments(__doc__, steps=29_000)
     begin()
     faces, others = load_examples(arguments.stills, arguments.public, arguments.work, arguments.output)
-    # Turned faces are rarer in photos than in video, and so are drawn more often.
-    cumulative = np.cumsum(chances_of(faces, _SHARES, 1 + np.minimum(abs(faces.yaws), 40) / 25))
+    cumulative = np.cumsum(chances_of(faces, _SHARES, faces.rarity))
     hardness = np.where(others.held_out, 0, 0.3)
     network = TorchNetwork(describe_landmarks, torch.zeros(2, INPUT_SIZE, INPUT_SIZE, 3))
     start_from_imagenet(network)

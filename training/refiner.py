@@ -110,7 +110,7 @@ def main() -> None:
     begin()
     faces, others = load_examples(arguments.stills, arguments.public, arguments.work, arguments.output)
     starts = Starts(faces, LandmarkNetwork(load_weights("landmarks", arguments.output)), np.random.default_rng(0))
-    cumulative = np.cumsum(chances_of(faces, _SHARES, 1 + np.minimum(abs(faces.yaws), 40) / 40))
+    cumulative = np.cumsum(chances_of(faces, _SHARES, faces.rarity))
     checking = {
         kind: tensors(
             [lesson(faces, one := faces.plain(row), one.points + as_points(starts.misses[row]), None) for row in rows]
