@@ -80,7 +80,7 @@ def main() -> None:
         habit = (flat @ fit.rotation[:, :2])[frontal].mean(0)
         shapes += (habit + habit[MIRRORED] * [-1, 1, 1]) / 2
         shapes = shapes @ rotation_matrix(np.radians([[np.median(pitch), 0, 0]]))[0].T
-    np.savez_compressed(arguments.output / "head.npz", **asdict(head_of(shapes)))
+    np.savez(arguments.output / "head.npz", **asdict(head_of(shapes)))
 
 
 if __name__ == "__main__":

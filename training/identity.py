@@ -187,7 +187,7 @@ def main() -> None:
     records = stored(arguments.work / "trials.bin", VIEW, trials(unseen, arguments.public, fitter))
     weights |= calibration(records, weights["projection"], load_weights("embedding", arguments.output), random)
     weights |= attire_calibration(stored(arguments.work / "outfits.bin", OUTFIT, outfits(photos, arguments.public)))
-    np.savez_compressed(arguments.output / "identity.npz", **weights)
+    np.savez(arguments.output / "identity.npz", **weights)
 
 
 def calibration(

@@ -28,4 +28,4 @@ def learn_mapping(stills: Path) -> MeshMapping:
 
 if __name__ == "__main__":
     arguments = training_arguments(__doc__, steps=1)
-    np.savez_compressed(arguments.output / "mapping.npz", **asdict(learn_mapping(arguments.stills)))
+    np.savez(arguments.output / "mapping.npz", **asdict(learn_mapping(arguments.stills)))

@@ -100,7 +100,7 @@ class TorchNetwork(nn.Module):
         }
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(path, **{name: values.astype(np.float16) for name, values in self.arrays().items()})
+        np.savez(path, **{name: values.astype(np.float16) for name, values in self.arrays().items()})
 
     def _activate(self, key: str, x: Tensor, relu: bool) -> Tensor:
         if not relu:

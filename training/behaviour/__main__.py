@@ -41,7 +41,7 @@ def train(lessons: Lessons, steps: int, work: Path, output: Path) -> None:
     weights = network.arrays()
     if part is not EYE:
         weights["rests"] = _rests(lessons, weights)
-    np.savez_compressed(output / f"{part.name}.npz", **{key: one.astype(np.float16) for key, one in weights.items()})
+    np.savez(output / f"{part.name}.npz", **{key: one.astype(np.float16) for key, one in weights.items()})
 
 
 def _rests(lessons: Lessons, weights: dict[str, Floats]) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.runtime.compiled import compiled
+from facetrail.runtime.linear import mean_of
 
 CHANNELS = 8
 _FLAT = 0.35  # cells with less gradient than this share of the image's mean are not amplified further
@@ -73,7 +74,7 @@ def _add_directions(dx: Floats, dy: Floats, band: Floats) -> None:
 def _blend_and_normalise(pooled: Floats, cell: int) -> Floats:
     rows, columns = pooled.shape[1] - 2, pooled.shape[2] - 2
     # The blend below sums 16 cells' worth; the constant keeps noise in a blank image from growing.
-    floor = np.float32(16 * (_FLAT * pooled.sum() / pooled[0].size + 0.3 * cell * cell))
+    floor = np.float32(16 * (_FLAT * CHANNELS * mean_of(pooled) + 0.3 * cell * cell))
     cells = np.empty((rows, columns, CHANNELS), np.float32)
     tall, blended = np.empty(columns + 2, np.float32), np.empty((CHANNELS, columns), np.float32)
     gain = np.empty(columns, np.float32)

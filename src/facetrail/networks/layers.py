@@ -10,12 +10,14 @@ from typing import Any, Protocol
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from numpy.typing import NDArray
 
 from facetrail.networks.engine import Network
 from facetrail.networks.tflite import serialise
 from facetrail.runtime.arrays import Floats
 
 Tensor = Any
+_FEWEST_ROUNDED = 16  # a layer with fewer outputs gives an answer, and one with fewer inputs gains nothing from 8 bits
 
 
 class Layers(Protocol):
@@ -65,7 +67,7 @@ class _ModelWriter:
     """`Layers` whose tensors are indices into a growing TFLite graph."""
 
     def __init__(self, weights: Mapping[str, Floats]) -> None:
-        self._weights = weights
+        self._weights, self._codes = weights, list[int]()
         self.graph = schema.SubGraphT(tensors=[], operators=[])
         self.model = schema.ModelT(version=3, subgraphs=[self.graph], operatorCodes=[], buffers=[schema.BufferT()])
 
@@ -73,21 +75,23 @@ class _ModelWriter:
         batch, *sides, _ = self._shape(x)
         shape = [batch, *((side - kernel) // stride + 1 for side in sides), channels]
         options = schema.Conv2DOptionsT(schema.Padding.VALID, stride, stride, _activation(relu))
-        return self._operate("CONV_2D", [x, *self._parameters(name)], shape, options)
+        return self._operate("CONV_2D", [x, *self._matrix(name)], shape, options)
 
     def padded_conv(
         self, name: str, x: int, channels: int | None, kernel: int, stride: int = 1, relu: bool = True
     ) -> int:
-        if margin := (kernel - stride + 1) // 2:
+        padding = schema.Padding.SAME if (kernel - stride) % 2 == 0 else schema.Padding.VALID
+        shape = [self._shape(x)[0], *(side // stride for side in self._shape(x)[1:3]), channels or self._shape(x)[-1]]
+        if padding == schema.Padding.VALID:  # the engine would put the odd pixel of the margin on the other side
+            margin = (kernel - stride + 1) // 2
             margins = np.array([[0, 0], [margin, margin], [margin, margin], [0, 0]], np.int32)
             x = self._operate(
                 "PAD", [x, self._constant(margins)], margins.sum(1) + self._shape(x), schema.PadOptionsT()
             )
         if channels:
-            return self.conv(name, x, channels, kernel, stride, relu)
-        batch, *sides, depth = self._shape(x)
-        shape = [batch, *((side - kernel) // stride + 1 for side in sides), depth]
-        options = schema.DepthwiseConv2DOptionsT(schema.Padding.VALID, stride, stride, 1, _activation(relu))
+            options = schema.Conv2DOptionsT(padding, stride, stride, _activation(relu))
+            return self._operate("CONV_2D", [x, *self._matrix(name)], shape, options)
+        options = schema.DepthwiseConv2DOptionsT(padding, stride, stride, 1, _activation(relu))
         weight, bias = self._weights[f"{name}.weight"].swapaxes(0, 3), self._weights[f"{name}.bias"]
         return self._operate("DEPTHWISE_CONV_2D", [x, self._constant(weight), self._constant(bias)], shape, options)
 
@@ -105,7 +109,7 @@ class _ModelWriter:
 
     def dense(self, name: str, x: int, channels: int, relu: bool = False) -> int:
         options = schema.FullyConnectedOptionsT(fusedActivationFunction=_activation(relu), keepNumDims=True)
-        return self._operate("FULLY_CONNECTED", [x, *self._parameters(name)], [*self._shape(x)[:-1], channels], options)
+        return self._operate("FULLY_CONNECTED", [x, *self._matrix(name)], [*self._shape(x)[:-1], channels], options)
 
     def modulate(self, name: str, x: int) -> int:
         gain, offset = self._parameters(name)
@@ -124,11 +128,8 @@ class _ModelWriter:
         return self._operate("TRANSPOSE", [x, order], [batch, columns, rows], schema.TransposeOptionsT())
 
     def tensor(self, shape: Sequence[int], kind: int = schema.TensorType.FLOAT32, buffer: int = 0) -> int:
-        index = len(self.graph.tensors)
-        self.graph.tensors.append(
-            schema.TensorT(shape=list(map(int, shape)), type=kind, buffer=buffer, name=str(index))
-        )
-        return index
+        self.graph.tensors.append(schema.TensorT(shape=list(map(int, shape)), type=kind, buffer=buffer))
+        return len(self.graph.tensors) - 1
 
     def _shape(self, x: int) -> tuple[int, ...]:
         return tuple(self.graph.tensors[x].shape)
@@ -136,7 +137,20 @@ class _ModelWriter:
     def _parameters(self, name: str) -> list[int]:
         return [self._constant(self._weights[f"{name}.{part}"].astype(np.float32)) for part in ("weight", "bias")]
 
-    def _constant(self, values: Floats) -> int:
+    def _matrix(self, name: str) -> list[int]:
+        """Weights in 8 bits. The engine then rounds each input to 8 bits as it comes, and runs about twice as fast."""
+        weight, bias = (self._weights[f"{name}.{part}"] for part in ("weight", "bias"))
+        if min(len(weight), weight.shape[-1]) < _FEWEST_ROUNDED:
+            return self._parameters(name)
+        rows = weight.reshape(len(weight), -1)
+        steps = np.maximum(abs(rows).max(1), 1e-9) / 127
+        rounded = self._constant(np.rint(rows / steps[:, None]).astype(np.int8).reshape(weight.shape))
+        self.graph.tensors[rounded].quantization = schema.QuantizationParametersT(
+            scale=steps.astype(np.float32), zeroPoint=np.zeros(len(steps), np.int64)
+        )
+        return [rounded, self._constant(bias.astype(np.float32))]
+
+    def _constant(self, values: NDArray[Any]) -> int:
         self.model.buffers.append(schema.BufferT(data=np.frombuffer(values.tobytes(), np.uint8)))
         return self.tensor(
             values.shape, getattr(schema.TensorType, values.dtype.name.upper()), len(self.model.buffers) - 1
@@ -144,10 +158,12 @@ class _ModelWriter:
 
     def _operate(self, operator: str, inputs: list[int], shape: Sequence[int], options: object) -> int:
         code, output = getattr(schema.BuiltinOperator, operator), self.tensor(shape)
-        self.model.operatorCodes.append(schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code))
+        if code not in self._codes:
+            self._codes.append(code)
+            self.model.operatorCodes.append(schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code))
         options_type = getattr(schema.BuiltinOptions, type(options).__name__.removesuffix("T"))
         self.graph.operators.append(
-            schema.OperatorT(len(self.model.operatorCodes) - 1, inputs, [output], options_type, options)
+            schema.OperatorT(self._codes.index(code), inputs, [output], options_type, options)
         )
         return output
 

@@ -112,8 +112,11 @@ def _cut_region(features: Floats, shape: Complexes, subset: Integers, left: int,
     """
     across = shape[right] - shape[left]
     heading = across / abs(across) if abs(across) > 0 else np.complex64(1)
-    level = shape[subset] / heading / _FEATURE_STRIDE
-    low, high = complex(level.real.min(), level.imag.min()), complex(level.real.max(), level.imag.max())
+    low, high = complex(np.inf, np.inf), complex(-np.inf, -np.inf)
+    for vertex in subset:
+        level = shape[vertex] / heading / _FEATURE_STRIDE
+        low = complex(min(low.real, level.real), min(low.imag, level.imag))
+        high = complex(max(high.real, level.real), max(high.imag, level.imag))
     step_x = _MARGIN * (high - low).real / _REGION_SIZE * heading
     step_y = _MARGIN * (high - low).imag / _REGION_SIZE * heading * 1j
     corner = (low + high) / 2 * heading - (step_x + step_y) * (_REGION_SIZE / 2)

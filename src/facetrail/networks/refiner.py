@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from facetrail.geometry.crop import CROP_SIZE, halved
@@ -43,7 +44,9 @@ def refiner_inputs(crop: Pixels, points: Floats) -> tuple[Floats, Floats]:
     """The network's inputs for (68, 2) points in an aligned crop."""
     half = halved(crop)
     position = (points.reshape(1, 1, -1) - CROP_SIZE / 2) * np.float32(8 / CROP_SIZE)
-    return _sample_patches((crop, half, halved(half)), points), position
+    quarter = halved(half)
+    floor = _FLAT_PATCH * cv2.meanStdDev(quarter[6:26, 6:26])[1].item() + 0.5
+    return _sample_patches((crop, half, quarter), points, floor), position
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,10 +72,9 @@ class Refiner:
 
 
 @compiled
-def _sample_patches(pyramid: tuple[Pixels, Pixels, Pixels], points: Floats) -> Floats:
-    """(68, 16, 16, 3): one patch for each level, with its mean removed and its contrast evened out."""
+def _sample_patches(pyramid: tuple[Pixels, Pixels, Pixels], points: Floats, floor: float) -> Floats:
+    """(68, 16, 16, 3): one patch for each level, with its mean removed and any contrast above `floor` evened out."""
     patches = np.empty((len(points), PATCH_SIZE * PATCH_SIZE, SCALES), np.float32)
-    floor = _FLAT_PATCH * pyramid[2][6:26, 6:26].std() + 0.5
     patch = np.empty(PATCH_SIZE * PATCH_SIZE, np.float32)
     for level in range(SCALES):
         image = _padded(pyramid[level])

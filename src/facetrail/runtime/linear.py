@@ -1,4 +1,7 @@
-"""Linear algebra on small arrays for compiled functions, as plain loops that Numba can inline."""
+"""Linear algebra on small arrays for compiled functions, as plain loops that Numba can inline.
+
+Code that uses Numba's own `dot`, `sum`, `min` and the like imports SciPy when it is loaded, which delays every start.
+"""
 
 import numpy as np
 
@@ -12,6 +15,14 @@ def dot(one: Floats, other: Floats) -> np.float32:
     for i in range(len(one)):
         total += one[i] * other[i]
     return total
+
+
+@compiled
+def mean_of(values: Floats) -> float:
+    total = 0.0
+    for value in values.flat:
+        total += value
+    return total / values.size
 
 
 @compiled

@@ -198,7 +198,7 @@ def _follow_patches(before: Pixels, after: Pixels, points: Floats, heights: Inte
     """
     offsets, errors = np.zeros((len(points), 2), np.float32), np.empty(len(points), np.float32)
     old, new, size, reach = before.ravel(), after.ravel(), CROP_SIZE, 4
-    room = _PATCH_WIDTH * heights.max()
+    room = _PATCH_WIDTH * _PATCH_WIDTH
     dx, dy, shown, seen = (
         np.empty(room, np.float32),
         np.empty(room, np.float32),
