@@ -44,6 +44,14 @@ def duo_clip(tmp_path_factory):
     return Clip(encode(tmp_path_factory.mktemp("clips") / "duo.mp4", film_of(cast, (480, 270))), cast)
 
 
+@pytest.fixture(scope="session")
+def long_clip(tmp_path_factory):
+    """160 frames with a key frame every 20. Hopper is there throughout, and Collins in frames 35 to 129."""
+    cast = {hopper(): sway(160, 110, 110, 76), collins(): [None] * 35 + sway(95, 290, 110, 70) + [None] * 30}
+    path, options = tmp_path_factory.mktemp("clips") / "long.mp4", {"g": "20", "sc_threshold": "0"}
+    return Clip(encode(path, film_of(cast, (400, 224)), options=options), cast)
+
+
 @pytest.fixture
 def command(capsys):
     """Run `facetrail` with these arguments, in this process."""

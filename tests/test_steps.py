@@ -67,8 +67,8 @@ def test_step_3_mends_points_that_the_generic_networks_misplace(clip, monkeypatc
             (track,) = found.tracklets
             for frame in spoiled:
                 face = found.store.face(track[frame].slot)
-                found.store.revise(track[frame].slot, face.points + np.float32([3, -2]), 2 * face.errors)
-                track[frame] = track[frame]._replace(expected_error=2 * face.expected_error)
+                revised = found.store.revise(track[frame], face.points + np.float32([3, -2]), 2 * face.errors)
+                track[frame] = revised._replace(expected_error=2 * face.expected_error)
             yield found
 
     truth = tracked(clip, "generic").points[spoiled]
@@ -95,20 +95,18 @@ def covered(tmp_path_factory):
 
 
 def test_step_4_teaches_the_persons_detector_the_faces_that_step_3_fitted(covered, blinded, monkeypatch):
-    weights, close_gaps, fit = [], steps.PersonalSteps.close_gaps, steps.PersonalSteps.fit
+    changed, update = [], steps.update
 
-    def noting_weights(work):
-        def noted(self, *arguments):
-            weights.append(np.concatenate([tree.weights for tree in self.people.established[0].detector.trees]))
-            work(self, *arguments)
+    def noting_weights(detector, *arguments):
+        before = np.concatenate([tree.weights for tree in detector.trees])
+        update(detector, *arguments)
+        changed.append(not np.array_equal(before, np.concatenate([tree.weights for tree in detector.trees])))
 
-        return noted
-
-    monkeypatch.setattr(steps.PersonalSteps, "fit", noting_weights(fit))
-    monkeypatch.setattr(steps.PersonalSteps, "close_gaps", noting_weights(close_gaps))
+    monkeypatch.setattr(steps, "update", noting_weights)
+    tracked(covered, "model")
+    assert not changed
     tracked(covered, "update")
-    after_step_2, after_step_4 = weights
-    assert not np.array_equal(after_step_2, after_step_4)
+    assert any(changed)
 
 
 def test_the_head_tracker_carries_a_person_whose_face_is_covered(covered, blinded):

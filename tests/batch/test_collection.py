@@ -1,10 +1,10 @@
-import multiprocessing
 import os
 import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from facetrail.batch import State, Watcher, processes, track_files
@@ -112,12 +112,12 @@ def test_a_stopped_run_leaves_only_finished_files_and_no_worker(tmp_path, slow_t
 
 
 def test_a_worker_that_dies_fails_only_its_own_video(tmp_path, slow_tree):
-    others = set(multiprocessing.active_children())
+    others = set(psutil.Process().children())
 
     class Killer(Watcher):
         def progressed(self, entry, *details):
             if entry.name.parent.name == "2":
-                for worker in set(multiprocessing.active_children()) - others:
+                for worker in set(psutil.Process().children()) - others:
                     worker.kill()
 
     outcomes = track_files(slow_tree, tmp_path / "out", jobs=1, watcher=Killer())
@@ -142,13 +142,13 @@ def test_old_drafts_are_cleared_and_recent_ones_kept(tmp_path):
     [(1, "a.mp4", 9, 1), (16, "a.mp4", 99, 16), (16, "a.mp4", 1, 1), (16, "a.jpg", 50, 1), (4, "a.jpg", 900, 4)],
 )
 def test_the_workers_fill_the_cores_and_no_more(tmp_path, monkeypatch, cores, name, count, workers):
-    monkeypatch.setattr(processes, "usable_cores", lambda: cores)
+    monkeypatch.setattr("facetrail.runtime.cores.usable_cores", lambda: cores)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1 << 40))
     assert processes.default_workers([PlannedInput(tmp_path / name, tmp_path, 1)] * count) == workers
 
 
 @pytest.mark.parametrize(("gigabytes", "workers"), [(0.3, 1), (6.5, 6)])
 def test_the_workers_fit_in_the_free_memory(tmp_path, monkeypatch, gigabytes, workers):
-    monkeypatch.setattr(processes, "usable_cores", lambda: 16)
+    monkeypatch.setattr("facetrail.runtime.cores.usable_cores", lambda: 16)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=gigabytes * 2**30))
     assert processes.default_workers([PlannedInput(tmp_path / "a.mp4", tmp_path, 1)] * 40) == workers

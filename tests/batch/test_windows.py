@@ -1,32 +1,17 @@
 """What Windows does otherwise, each simulated alone."""
 
-import multiprocessing
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from facetrail.batch import Watcher, processes, track_files
+from facetrail.batch import Watcher, track_files
 from facetrail.errors import OutputError
-from facetrail.runtime import files
+from facetrail.runtime import files, worker_process
 from facetrail.tracking.scratch import scratch_for, scratch_root
 
 
-class PipeConnection:
-    """As on Windows, it is no `Connection`."""
-
-    def __init__(self, connection):
-        for name in ("send", "recv", "close", "fileno"):
-            setattr(self, name, getattr(connection, name))
-
-
-def test_a_collection_needs_neither_posix_pipes_nor_signals(tmp_path, slow_tree, monkeypatch):
-    context = multiprocessing.get_context("spawn")
-    make = context.Pipe
-
-    def pipe(duplex=True):
-        one, other = make(duplex)
-        return PipeConnection(one) if duplex else one, other
-
+def test_a_collection_is_stopped_without_signals(tmp_path, slow_tree, monkeypatch):
     class Stopper(Watcher):
         def progressed(self, entry, *details):
             if entry.name.parent.name == "2":
@@ -34,9 +19,8 @@ def test_a_collection_needs_neither_posix_pipes_nor_signals(tmp_path, slow_tree,
                 raise KeyboardInterrupt
 
     monkeypatch.setenv("FACETRAIL_SCRATCH", str(tmp_path))
-    monkeypatch.setattr(context, "Pipe", pipe, raising=False)
-    monkeypatch.setattr(context.Process, "terminate", context.Process.kill)
-    monkeypatch.setattr(processes, "_GRACE_SECONDS", 120)
+    monkeypatch.setattr(subprocess.Popen, "terminate", subprocess.Popen.kill)
+    monkeypatch.setattr(worker_process, "_GRACE_SECONDS", 120)
     with pytest.raises(KeyboardInterrupt):
         track_files(slow_tree, tmp_path / "out", jobs=1, watcher=Stopper())
     assert [path.parent.name for path in (tmp_path / "out").rglob("vid.facetrail")] == ["1"]

@@ -10,6 +10,7 @@ from facetrail.batch import track_files
 from facetrail.report import write_report
 from facetrail.store import load_result, save_result
 from tests.support.capped import capped_command, capped_python
+from tests.support.stretches import IN_SHORT_STRETCHES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's caps and capabilities")
 
@@ -50,6 +51,15 @@ def test_scratch_files_that_fill_the_disk(tmp_path, refusal):
     line = refusal("track", file_bytes=100_000, env={"FACETRAIL_SCRATCH": tmp_path})
     assert "cannot hold the scratch files: File too large; make room, or set FACETRAIL_SCRATCH" in line
     assert list(tmp_path.glob("*/*/*")) == []
+
+
+def test_a_workers_scratch_files_that_fill_the_disk(tmp_path, long_clip):
+    script = IN_SHORT_STRETCHES.format(processes=3) + "from facetrail.cli import program; program()"
+    arguments = "track", long_clip.path, "-o", tmp_path / "out"
+    code, _, err = capped_python(script, *arguments, file_bytes=900_000, env={"FACETRAIL_SCRATCH": tmp_path})
+    assert code == 1 and "Traceback" not in err
+    assert "cannot hold the scratch files: File too large" in err.splitlines()[-1]
+    assert list(tmp_path.glob("*/*/*")) == list(tmp_path.glob("out/*")) == []
 
 
 _STORE_ANOTHER_TRACKING = """

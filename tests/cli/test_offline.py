@@ -4,6 +4,7 @@ import json
 import pkgutil
 import platform
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,10 +14,13 @@ import pytest
 from PIL import Image
 
 import facetrail.cli.commands
+from facetrail.networks.cache import load_google_networks, models_folder
 from facetrail.pipeline import track
 from facetrail.store import save_result
 from facetrail.video.source import open_video
 from tests.support.annotations import write_pts
+from tests.support.clips import hopper
+from tests.support.stretches import IN_SHORT_STRETCHES
 
 _SOCKET_CALL = {"x86_64": 41, "aarch64": 198}.get(platform.machine()) if sys.platform == "linux" else None
 
@@ -38,6 +42,11 @@ _RUN_ALL = """
 from facetrail.cli import main
 for command in json.loads(sys.argv[1]):
     assert main(command) == 0, command
+"""
+_NOTING_ENDS = """
+from facetrail.runtime.worker_process import WorkerProcess
+wait = WorkerProcess.wait
+WorkerProcess.wait = lambda self: print("ended:", wait(self))
 """
 _REVIEW_WATCHED = """
 import sys
@@ -91,6 +100,27 @@ def test_no_command_makes_a_socket(tmp_path, solo_clip):
     script = _WITHOUT_SOCKETS + _RUN_ALL
     run = subprocess.run([sys.executable, "-c", script, json.dumps(commands)], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stderr.decode()
+
+
+@needs_seccomp
+def test_no_worker_makes_a_socket(tmp_path, long_clip):
+    """The work of a worker that dies is done again without it, so this asks how each one ended."""
+    script = _WITHOUT_SOCKETS + IN_SHORT_STRETCHES.format(processes=2) + _NOTING_ENDS + _RUN_ALL
+    commands = json.dumps([["track", str(long_clip.path), "-o", "."]])
+    run = subprocess.run([sys.executable, "-c", script, commands], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert re.findall("ended: (.*)", run.stdout) == ["exit code 0"]
+
+
+def test_a_roster_and_a_photo_use_the_networks_that_were_named(tmp_path, solo_clip, monkeypatch):
+    load_google_networks()
+    shutil.copytree(models_folder(), tmp_path / "networks")
+    (photo := tmp_path / "roster/Grace/a.png").parent.mkdir(parents=True)
+    Image.fromarray(hopper().image).save(photo)
+    monkeypatch.setenv("FACETRAIL_MODELS", str(tmp_path / "empty"))
+    monkeypatch.setattr("facetrail.networks.fetch.fetch_networks", lambda archive: pytest.fail("it went online"))
+    result = track(solo_clip.path, end=0.3, models=tmp_path / "networks", roster=tmp_path / "roster", person=photo)
+    assert [person.name for person in result.people] == ["Grace"]
 
 
 def test_the_editor_stays_on_loopback(tmp_path, solo_clip):

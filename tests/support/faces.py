@@ -1,15 +1,18 @@
 """Fitted faces of the two portraits, for tests of the steps that come after Step 1."""
 
-import io
+import weakref
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from facetrail.geometry.crop import CROP_SIZE, face_window
 from facetrail.result import Step
 from facetrail.settings import Settings
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.models import load_models
-from facetrail.tracking.observations import Face, FaceStore
+from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame
 from tests.support.clips import SIZE, film_of, hopper
 
@@ -36,7 +39,10 @@ def shots(places, portrait=None, size=SIZE):
 
 
 def new_store():
-    return FaceStore(io.BytesIO())
+    folder = TemporaryDirectory(ignore_cleanup_errors=True)
+    store = FaceStore(Path(folder.name))
+    weakref.finalize(store, folder.cleanup)
+    return store
 
 
 def stored(faces, store, first=0):

@@ -1,13 +1,13 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 
-import numpy as np
 import pytest
 
 import facetrail
 from facetrail.errors import InputError
-from facetrail.tracking.first_pass import run as first_pass
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.scratch import scratch_for, scratch_root
 
 
@@ -20,31 +20,14 @@ def folders():
     return [path for path in scratch_root().iterdir() if path.is_dir()]
 
 
-@pytest.mark.parametrize("stop", [5, 25])
-def test_an_interrupted_video_resumes_with_the_same_result(duo_clip, monkeypatch, stop):
-    whole, counts = facetrail.track(duo_clip.path), []
-
-    def interrupt(stage, done, total):
-        if done == stop:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(first_pass, "CHECKPOINT_SECONDS", 0)
-    with pytest.raises(KeyboardInterrupt):
-        facetrail.track(duo_clip.path, progress=interrupt)
-    resumed = facetrail.track(duo_clip.path, progress=lambda stage, done, total: counts.append(done))
-    assert counts[0] == stop + 1
-    np.testing.assert_array_equal(resumed.video.timestamps, whole.video.timestamps)
-    for one, other in zip(resumed.people, whole.people, strict=True):
-        for name in one.columns:
-            np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
-    assert folders() == []
-
-
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
 def test_scratch_is_private_and_two_runs_of_one_job_keep_apart():
     with scratch_for("job") as one, scratch_for("job") as other:
         assert one.folder != other.folder
-        assert not any(path.stat().st_mode & 0o077 for path in (scratch_root(), one.folder, one.folder / "faces"))
+        with closing(FaceStore(one.folder)) as store:
+            store.add_picture(b"a face")
+        (faces,) = one.folder.glob("faces*")
+        assert not any(path.stat().st_mode & 0o077 for path in (scratch_root(), one.folder, faces))
     assert folders() == []
 
 

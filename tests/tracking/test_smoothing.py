@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facetrail.geometry.markup import LOWER_LIDS, UPPER_LIDS, eye_opening
-from facetrail.tracking import smoothing
+from facetrail.tracking import assembly, smoothing
+from tests.edits.builders import result
 from tests.support.clips import place, sway
 from tests.support.faces import distance, new_store, shots, stored
 
@@ -28,7 +29,7 @@ def solved(faces, follows=None):
     store = new_store()
     slots = np.array([seen.slot for seen in stored(faces, store).values()])
     follows = np.arange(len(faces)) > 0 if follows is None else follows
-    return np.concatenate([solved["points"] for _, solved in smoothing.solve_over_time(store, slots, follows)])
+    return smoothing.solve_over_time(store, slots, follows)["points"]
 
 
 def jittered(faces):
@@ -61,12 +62,13 @@ def test_faces_that_do_not_follow_each_other_are_not_tied():
     )
 
 
-def test_chunks_leave_no_seam(monkeypatch):
-    faces = jittered([face for _, face in shots(sway(150))])
-    whole = solved(faces)
-    monkeypatch.setattr(smoothing, "_CHUNK", 40)
-    monkeypatch.setattr(smoothing, "_OVERLAP", 70)
-    assert solved(faces) == pytest.approx(whole, abs=0.01)
+def test_pieces_leave_no_seam(monkeypatch):
+    faces, store = jittered([face for _, face in shots(sway(150))]), new_store()
+    monkeypatch.setattr(assembly, "_PIECE", 40)
+    monkeypatch.setattr(assembly, "_OVERLAP", 70)
+    pieces, video = assembly.pieces_of(stored(faces, store)), result(frames=range(150)).video
+    points = np.concatenate([assembly.assemble(piece, store, video, raw=False).points for piece in pieces])
+    assert len(pieces) == 4 and points == pytest.approx(solved(faces), abs=0.01)
 
 
 def test_a_bar_that_sweeps_past_does_not_drag_the_points_along():

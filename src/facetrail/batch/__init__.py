@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -58,8 +58,7 @@ def track_files(
     A collection, and any run on a Dask `scheduler`, also gets a summary, and by default is resumed: unchanged videos
     that this release finished with the same settings are skipped.
 
-    `jobs` is the number of worker processes; by default they fill
-    the cores. They import the calling script, which therefore needs `if __name__ == "__main__":`.
+    `jobs` is the number of videos that are tracked at once; by default they fill the cores.
     `overwrite` also replaces files that were changed, that cover more, or that facetrail did not write.
     """
     output, watcher = absolute(output), watcher or Watcher()
@@ -78,18 +77,22 @@ def track_files(
     settings, resume = _with_absolute_paths(settings), plan.is_collection if resume is None else resume
     work = [BatchJob(entry, output, settings, overlay, resume, overwrite) for entry in plan.entries]
     workers = min(jobs or default_workers(plan.entries), len(work))
-    if scheduler is not None:
-        arriving = run_on_cluster(_longest_first(work), scheduler)
-    elif workers > 1 or plan.is_collection:
-        arriving = run_in_processes(_longest_first(work) if workers > 1 else work, workers, watcher.progressed)
-    else:
-        arriving = (run_job(job, partial(watcher.progressed, job.entry)) for job in work)
-    return _collect(plan, arriving, watcher, SummaryFile(inputs, output, overwrite))
+    with _collecting(plan, watcher, SummaryFile(inputs, output, overwrite)) as (finished, outcomes):
+        if scheduler is not None:
+            run_on_cluster(_longest_first(work), scheduler, finished)
+        elif workers > 1 or plan.is_collection:
+            run_in_processes(_longest_first(work) if workers > 1 else work, workers, watcher.progressed, finished)
+        else:
+            for job in work:
+                finished(run_job(job, partial(watcher.progressed, job.entry)))
+    return list(outcomes.values())
 
 
-def _collect(
-    plan: Plan, arriving: Generator[Outcome, None, None], watcher: Watcher, summary: SummaryFile
-) -> list[Outcome]:
+@contextmanager
+def _collecting(
+    plan: Plan, watcher: Watcher, summary: SummaryFile
+) -> Iterator[tuple[Callable[[Outcome], None], dict[PlannedInput, Outcome]]]:
+    """What to call with each outcome, and all of them. A collection's summary is kept up to date meanwhile."""
     outcomes = {entry: Outcome(entry, State.WAITING) for entry in plan.entries}
 
     def save() -> float:
@@ -99,16 +102,18 @@ def _collect(
         return time.monotonic()
 
     saved_at = save()
+
+    def finished(outcome: Outcome) -> None:
+        nonlocal saved_at
+        outcomes[outcome.entry] = outcome
+        watcher.finished(outcome)
+        if time.monotonic() - saved_at > _SUMMARY_SECONDS:
+            saved_at = save()
+
     try:
-        with closing(arriving):
-            for outcome in arriving:
-                outcomes[outcome.entry] = outcome
-                watcher.finished(outcome)
-                if time.monotonic() - saved_at > _SUMMARY_SECONDS:
-                    saved_at = save()
+        yield finished, outcomes
     finally:
         save()
-    return list(outcomes.values())
 
 
 def _longest_first(work: Sequence[BatchJob]) -> list[BatchJob]:

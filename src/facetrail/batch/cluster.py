@@ -2,18 +2,18 @@
 
 import threading
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Sequence
 
 from facetrail.batch.job import BatchJob, Outcome, run_job
 from facetrail.errors import FacetrailError, InputError
 from facetrail.outputs import SUMMARY_NAME
-from facetrail.runtime.cores import limit_cores
+from facetrail.runtime.cores import limited_cores
 
 _ONE_AT_A_TIME = threading.Lock()  # a worker's threads stand for its cores, and one video gets them all
 
 
-def run_on_cluster(jobs: Sequence[BatchJob], address: str) -> Generator[Outcome, None, None]:
-    """The outcomes as they come. Dask gives the video of a worker that dies to another."""
+def run_on_cluster(jobs: Sequence[BatchJob], address: str, finished: Callable[[Outcome], None]) -> None:
+    """Dask gives the video of a worker that dies to another."""
     try:
         import distributed
     except ImportError as error:
@@ -32,13 +32,13 @@ def run_on_cluster(jobs: Sequence[BatchJob], address: str) -> Generator[Outcome,
                     raise InputError(f"{address}: the scheduler has gone; run the command again to resume")
                 error_there = future.exception()
                 if error_there is None:
-                    yield future.result()
+                    finished(future.result())
                 elif not isinstance(error_there, distributed.KilledWorker):
                     raise _in_one_line(error_there, address)
                 elif len(jobs) > 1:  # Dask also blames the videos that only waited on the workers that died
                     rounds.append([futures[future]])
                 else:
-                    yield futures[future].failure("every worker that took it died")
+                    finished(futures[future].failure("every worker that took it died"))
                 future.release()  # else Dask would track it again when the worker that holds the outcome dies
 
 
@@ -54,6 +54,5 @@ def _run_on_worker(job: BatchJob) -> Outcome:
 
     if not (job.output / SUMMARY_NAME).exists():
         raise InputError(f"{job.output}: a worker does not see this folder; the cluster needs shared storage")
-    limit_cores(get_worker().state.nthreads)
-    with _ONE_AT_A_TIME:
+    with _ONE_AT_A_TIME, limited_cores(get_worker().state.nthreads):
         return run_job(job)

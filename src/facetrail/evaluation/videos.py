@@ -29,7 +29,7 @@ _TRACKED = (RESULT_ENDING, CSV_ENDING)
 _ENDINGS = (*_TRACKED, ".npz", "", *FRAME_SUFFIXES, ".cvat.xml", ".dlib.xml", ".xml", ".tsv", ".txt", _NOSE)
 # 300-VW and OTB name a video by its folder, and give every video's files the same names.
 _UNNAMED = (PTS_FOLDER, LJSON_FOLDER, "vid", "img", "groundtruth_rect", "groundtruth")
-_DERIVED = re.compile(r"(\.(person_\d+|shared|everybody|current(\.\d+)?))+$|(?<=summary)\.\d+$")
+_DERIVED = re.compile(r"(\.(person_\d+|shared|everybody|events|quality|current(\.\d+)?))+$|(?<=summary)\.\d+$")
 """What facetrail adds to a video's name, for a part or a copy of its files."""
 
 

@@ -30,8 +30,8 @@ def face_axes(points: Floats) -> tuple[Complexes, Complexes]:
 
 def face_window(points: Floats) -> Window:
     """The window whose crop shows these (68, 2) points upright, centred and at the standard size."""
-    centre, side = face_axes(points)
-    return Window(centre.item(), side.item())
+    centres, sides = _axes(np.array(as_complex(points), ndmin=2))
+    return Window(centres.item(), sides.item())
 
 
 @compiled_briefly

@@ -56,10 +56,13 @@ def completed(faces: Faces, context: Context) -> Faces:
     return with_measures(faces, [measure for measure in measures_of() if not measure.is_in(faces)], context)
 
 
+def is_of_whole_person(measure: Measure) -> bool:
+    return isinstance(measure, PointMeasure) and measure.whole_person
+
+
 def without_whole_person(faces: Faces) -> Faces:
     """For a refit's table, which mixes people. Those measures are worked out once the edits say who is who."""
-    whole = [measure for measure in MEASURES if isinstance(measure, PointMeasure) and measure.whole_person]
-    names = {column.name for measure in whole for column in measure.columns}
+    names = {column.name for measure in filter(is_of_whole_person, MEASURES) for column in measure.columns}
     kept = [column for name, column in faces.columns.items() if name not in names]
     return Faces(len(faces), kept, lambda column: faces[column.name])
 

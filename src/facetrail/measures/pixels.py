@@ -2,19 +2,18 @@
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 
 from facetrail.geometry.crop import CROP_SIZE, face_window, recrop
 from facetrail.measures import with_measures
 from facetrail.measures.kinds import Context, CropMeasure, FrameMeasure, Measure
-from facetrail.result import Person
 from facetrail.runtime.arrays import Integers, Pixels
 from facetrail.runtime.threads import one_thread_each, side_by_side
 from facetrail.settings import Progress
 from facetrail.table import Faces, Values
-from facetrail.tracking.observations import FaceStore, Track
+from facetrail.tracking.face_store import FaceStore
+from facetrail.tracking.observations import Track
 from facetrail.video.ahead import read_ahead
 from facetrail.video.frame import Frame
 from facetrail.video.source import FrameReader, Video
@@ -22,31 +21,21 @@ from facetrail.video.source import FrameReader, Video
 _BATCH = 64  # crops
 
 
-def measure_tracks(
-    people: Sequence[Person],
-    tracks: Mapping[int, Track],
-    store: FaceStore,
-    measures: Sequence[Measure],
-    context: Context,
-) -> tuple[Person, ...]:
-    """The people with these measures, none of which needs whole frames. Their `tracks` say where their crops are."""
+def measure_track(faces: Faces, track: Track, store: FaceStore, measures: Sequence[Measure], context: Context) -> Faces:
+    """One person's faces with these measures, none of which needs whole frames. The `track` has their crops."""
+    faces = with_measures(faces, measures, context)
 
-    def measured(person: Person) -> Person:
-        faces, track = with_measures(person.faces, measures, context), tracks[person.id]
+    def measure_batch(rows: Integers) -> None:
+        batch = faces.take(rows)
+        stored = (store.face(track[frame].slot) for frame in batch.frames.tolist())
+        windows = map(face_window, context.view_points(batch))
+        crops = [recrop(face.crop, face.window, window) for face, window in zip(stored, windows, strict=True)]
+        _measure_crops(faces, dict(zip(rows.tolist(), crops, strict=True)), measures, context)
 
-        def measure_batch(rows: Integers) -> None:
-            batch = faces.take(rows)
-            stored = (store.face(track[frame].slot) for frame in batch.frames.tolist())
-            windows = map(face_window, context.view_points(batch))
-            crops = [recrop(face.crop, face.window, window) for face, window in zip(stored, windows, strict=True)]
-            _measure_crops(faces, dict(zip(rows.tolist(), crops, strict=True)), measures, context)
-
-        if any(isinstance(measure, CropMeasure) for measure in measures):
-            fitted = np.flatnonzero(faces.has_points)
-            side_by_side(measure_batch, np.split(fitted, range(_BATCH, len(fitted), _BATCH)))
-        return replace(person, faces=faces.load())
-
-    return tuple(side_by_side(measured, people))
+    if any(isinstance(measure, CropMeasure) for measure in measures):
+        fitted = np.flatnonzero(faces.has_points)
+        side_by_side(measure_batch, np.split(fitted, range(_BATCH, len(fitted), _BATCH)))
+    return faces.load()
 
 
 def measure_video(

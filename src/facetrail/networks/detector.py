@@ -11,6 +11,7 @@ import numpy as np
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
 from facetrail.geometry.plane import Window
+from facetrail.networks.engine import Network
 from facetrail.networks.layers import Layers, Tensor, build_network
 from facetrail.networks.weights import load_weights
 from facetrail.runtime.arrays import Floats
@@ -88,17 +89,19 @@ class Tile(NamedTuple):
 class FaceDetector:
     def __init__(self, weights: dict[str, Floats] | None = None) -> None:
         self._network = build_network(describe_detector, weights or load_weights("detector"), (1, _GRAIN, _GRAIN, 3))
+        self._for_one_face = self._network.twin()  # changing the input's size takes longer than scoring a face
 
     def detect(self, frame: Frame, tiles: Sequence[Tile], least_score: float = FAINTEST) -> list[Detection]:
         """The faces whose centres are in some tiles, the surest first."""
-        return _without_repeats(chain(*side_by_side(lambda tile: self._in_tile(frame, tile, least_score), tiles)))
+        hits = side_by_side(lambda tile: self._in_tile(frame, tile, least_score, self._network), tiles)
+        return _without_repeats(chain(*hits))
 
     def score(self, frame: Frame, window: Window) -> float:
         """The score of the face that has about this window, or `NO_SIGN`."""
-        hits = self._in_tile(frame, Tile.around(window, 0.3), NO_SIGN)
+        hits = self._in_tile(frame, Tile.around(window, 0.3), NO_SIGN, self._for_one_face)
         return max((hit.score for hit in hits if hit.window.coincides(window)), default=NO_SIGN)
 
-    def _in_tile(self, frame: Frame, tile: Tile, least_score: float) -> list[Detection]:
+    def _in_tile(self, frame: Frame, tile: Tile, least_score: float, network: Network) -> list[Detection]:
         (left, width), (top, height) = (
             _with_margins(start, length, limit, tile.step)
             for start, length, limit in (
@@ -108,7 +111,7 @@ class FaceDetector:
         )
         image = frame.region(complex(left, top), tile.step, (width, height))
         gain = _DIM / min(max(int(image[::8, ::8].max()), _DIM // 5), _DIM)
-        cells = self._network(cv2.addWeighted(image, gain / 127.5, image, 0, -1, dtype=cv2.CV_32F)[None])[0][0]
+        cells = network(cv2.addWeighted(image, gain / 127.5, image, 0, -1, dtype=cv2.CV_32F)[None])[0][0]
         scores = cells[..., 0] + np.float32(SCORE_OFFSET)
         hits = []
         for row, column in np.argwhere((scores > least_score) & (scores == cv2.dilate(scores, _NEIGHBOURS))).tolist():

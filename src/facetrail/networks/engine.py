@@ -34,6 +34,10 @@ class Network:
         interpreter.invoke()
         return [interpreter.get_tensor(tensor) for tensor in output_tensors]
 
+    def twin(self) -> "Network":
+        """The same model with interpreters of its own."""
+        return Network(self._model)
+
     def _load(self) -> tuple[Interpreter, dict[int, tuple[int, ...]], list[int]]:
         interpreter = Interpreter(model_content=self._model, num_threads=1)
         with _without_banner():

@@ -162,9 +162,7 @@ class _ModelWriter:
             self._codes.append(code)
             self.model.operatorCodes.append(schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code))
         options_type = getattr(schema.BuiltinOptions, type(options).__name__.removesuffix("T"))
-        self.graph.operators.append(
-            schema.OperatorT(self._codes.index(code), inputs, [output], options_type, options)
-        )
+        self.graph.operators.append(schema.OperatorT(self._codes.index(code), inputs, [output], options_type, options))
         return output
 
 

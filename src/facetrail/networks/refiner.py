@@ -45,7 +45,7 @@ def refiner_inputs(crop: Pixels, points: Floats) -> tuple[Floats, Floats]:
     half = halved(crop)
     position = (points.reshape(1, 1, -1) - CROP_SIZE / 2) * np.float32(8 / CROP_SIZE)
     quarter = halved(half)
-    floor = _FLAT_PATCH * cv2.meanStdDev(quarter[6:26, 6:26])[1].item() + 0.5
+    floor = _FLAT_PATCH * float(cv2.meanStdDev(quarter[6:26, 6:26])[1].item()) + 0.5
     return _sample_patches((crop, half, quarter), points, floor), position
 
 
@@ -98,7 +98,7 @@ def _sample_patches(pyramid: tuple[Pixels, Pixels, Pixels], points: Floats, floo
                 total += patch[i]
                 squares += patch[i] * patch[i]
             mean = total / np.float32(len(patch))
-            gain = np.float32(1 / np.sqrt(max(squares / len(patch) - mean * mean, 0) + floor * floor))
+            gain = np.float32(1 / np.sqrt(max(float(squares / len(patch) - mean * mean), 0) + floor * floor))
             for i in range(PATCH_SIZE * PATCH_SIZE):
                 patches[k, i, level] = (patch[i] - mean) * gain
     return patches.reshape(len(points), PATCH_SIZE, PATCH_SIZE, SCALES)

@@ -29,7 +29,7 @@ class StartFinder:
         self._found, self._models, self._progress = found, models, progress
         linker = Linker(found.video, found.store, models.identity)
         linked, self._describer = linker.link(found.tracklets), linker.describer
-        self._people = People(linked, found.video, []).final_tracks()
+        self._people = People.of(linked, found.video, []).final_tracks()
 
     def for_prominent_person(self, region: Region, best_first: bool) -> Clues:
         """For the person with the greatest size times time on screen, of those who ever show the region."""

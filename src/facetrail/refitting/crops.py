@@ -10,8 +10,9 @@ from facetrail.measures.pixels import visit_faces
 from facetrail.refitting.draft import Draft
 from facetrail.result import Step
 from facetrail.settings import Progress
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.flow import Motion
-from facetrail.tracking.observations import Face, FaceStore, Track
+from facetrail.tracking.observations import Face, Track
 from facetrail.video.source import FrameReader
 
 _TRACKED_MOTION_ERROR = 0.2  # crop pixels

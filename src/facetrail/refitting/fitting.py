@@ -18,7 +18,8 @@ from facetrail.geometry.plane import as_complex, as_points
 from facetrail.refitting.draft import Draft
 from facetrail.runtime.arrays import Complexes, Floats, Mask
 from facetrail.runtime.threads import side_by_side
-from facetrail.tracking.observations import Face, FaceStore, Track
+from facetrail.tracking.face_store import FaceStore
+from facetrail.tracking.observations import Face, Track
 from facetrail.tracking.personal.generic_bases import GenericBases
 from facetrail.tracking.personal.landmarks import LandmarkModel
 
@@ -87,7 +88,7 @@ def _refit_block(frames: Sequence[int], track: Track, store: FaceStore, fitter: 
         errors = np.where(fitter.taught, errors, face.errors)  # a change may be borrowed from the faces around
         points = face.points + as_points(moves * face.window.side / CROP_SIZE)
         if row in calm_rows:
-            store.revise(track[frame].slot, points, errors)
+            track[frame] = store.revise(track[frame], points, errors)
         else:  # the tracked motion does not hold here; a face without one has it measured
             track[frame] = store.add(Face(face.window, face.crop, points, errors), track[frame].step)
     return len(frames)

@@ -20,7 +20,7 @@ from facetrail.settings import Progress
 from facetrail.table import DOUBTFUL
 from facetrail.tracking.first_pass.fitter import LOST, Fit, GenericFitter
 from facetrail.tracking.walk import walk
-from facetrail.video.cache import FrameCache, PassedFrames
+from facetrail.video.cache import FrameCache
 from facetrail.video.frame import Frame, grid_to_view, view_to_grid
 from facetrail.video.source import FrameReader
 
@@ -113,9 +113,7 @@ class _Grower:
     def _follow(
         self, person: int, first: Frame, points: Floats, fit: Fit | None, way: range
     ) -> Iterator[tuple[int, Followed]]:
-        passed = PassedFrames()
-        passed.add(first)
-        advance, cache = follow_face(first, points, fit, self._fitter), FrameCache(self._reader, passed)
+        advance, cache = follow_face(first, points, fit, self._fitter), FrameCache(self._reader, first.nbytes, [first])
 
         def look(index: int, _: int) -> Followed | None:
             if index in self.growths[person].followed:

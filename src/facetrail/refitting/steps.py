@@ -1,5 +1,6 @@
 """The order of a refit: the lessons, the missed faces, the person's model, and the solve over time."""
 
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from facetrail.edits.faces import NO_REFIT, NOTHING, Refit
 from facetrail.edits.state import EditState
 from facetrail.measures import measures_of, without_whole_person
 from facetrail.measures.kinds import Context, FrameMeasure
-from facetrail.measures.pixels import measure_tracks, measure_video
+from facetrail.measures.pixels import measure_track, measure_video
 from facetrail.refitting.crops import cut_crops
 from facetrail.refitting.draft import draft_of
 from facetrail.refitting.fitting import refit_faces
@@ -21,9 +22,10 @@ from facetrail.runtime.threads import one_thread_each
 from facetrail.settings import Progress, Settings
 from facetrail.store.footage import open_footage
 from facetrail.table import join
-from facetrail.tracking.assembly import assemble_person
+from facetrail.tracking.assembly import assemble, pieces_of
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.models import GenericModels, load_models
-from facetrail.tracking.observations import FaceStore, Track
+from facetrail.tracking.observations import Track
 from facetrail.tracking.scratch import scratch_for
 
 
@@ -51,10 +53,15 @@ def _refit(state: EditState, models: Path | None, progress: Progress) -> tuple[R
     measures = measures_of([person.faces for person in state.tracked.people])
     of_frames = [measure for measure in measures if isinstance(measure, FrameMeasure)]
     context = Context(state.tracked.video, state.tracked.settings, models)
-    with one_thread_each(), scratch_for(f"refit {state.tracked.video.fingerprint}") as scratch:
-        store = FaceStore(scratch.faces)
+    with (
+        one_thread_each(),
+        scratch_for(f"refit {state.tracked.video.fingerprint}") as scratch,
+        closing(FaceStore(scratch.folder)) as store,
+    ):
         refitted, tracks, growths = _refit_people(state, store, generic, progress)
-        people = measure_tracks(refitted, tracks, store, measures, context)
+        people = [
+            replace(one, faces=measure_track(one.faces, tracks[one.id], store, measures, context)) for one in refitted
+        ]
     faces = without_whole_person(join([person.faces for person in people]))
     (faces,) = measure_video([faces], of_frames, context, open_footage(state.tracked), progress)
     replaces, seeds = np.concatenate([_origins(growths[one.id], one.id, state, one.frames) for one in people], 1)
@@ -85,7 +92,7 @@ def _solved(person: int, track: Track, growth: Growth, store: FaceStore, state: 
     """The added faces are solved over time by themselves, so that they cannot pull at the tracked ones beside them."""
     video, raw, added = state.tracked.video, bool(state.tracked.settings.get("raw")), growth.added
     parts = [{frame: seen for frame, seen in track.items() if (frame in added) == apart} for apart in (False, True)]
-    faces = join([assemble_person(person, part, store, video, raw).faces for part in parts if part])
+    faces = join([assemble(piece, store, video, raw) for part in parts for piece in pieces_of(part)])
     return Person(person, faces.take(np.argsort(faces.frames)))
 
 

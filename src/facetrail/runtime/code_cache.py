@@ -8,7 +8,7 @@ from typing import Any
 
 from numba.core import config
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from facetrail.errors import OutputError
 from facetrail.runtime.folders import make_private, spare_folder
@@ -35,8 +35,8 @@ class _SharedCache(FunctionCache):
 
     def load_overload(self, sig: object, target_context: object) -> Any:
         with suppress(OSError):  # on a network drive, when another job has just replaced the file
-            # Numba's own method first loads its whole compiler, and SciPy with it. Finished code needs only the runtime.
-            rtsys.initialize(target_context)  # type: ignore[no-untyped-call]
+            # Numba's own method first loads its compiler, and SciPy with it. Finished code needs only the runtime.
+            rtsys.initialize(target_context)
             return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
     def save_overload(self, sig: object, data: object) -> None:

@@ -2,17 +2,39 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
-_most = sys.maxsize
+from facetrail.errors import InputError
+
+_BYTES_A_PROCESS = 1 << 30
+_share = ContextVar("share", default=sys.maxsize)
 
 
 def usable_cores() -> int:
-    """This process's share of the cores that it may run on; a cluster's job often has only some of the machine's."""
+    """The caller's share of the cores that it may run on; a cluster's job often has only some of the machine's."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(allowed, _most)
+    chosen = os.environ.get("FACETRAIL_CORES", "").strip() or str(allowed)
+    if not chosen.isdecimal() or int(chosen) < 1:
+        raise InputError(f"FACETRAIL_CORES must be a whole number from 1, not {chosen!r}")
+    return min(allowed, int(chosen), _share.get())
 
 
-def limit_cores(count: int) -> None:
-    """Set the share of a process that is one of several at work on this machine."""
-    global _most
-    _most = max(count, 1)
+@contextmanager
+def limited_cores(count: int) -> Iterator[None]:
+    """Set the calling thread's share, as one of several at work on this machine."""
+    before = _share.set(max(min(count, _share.get()), 1))
+    try:
+        yield
+    finally:
+        _share.reset(before)
+
+
+def affordable_processes(wanted: int) -> int:
+    """As many of those that are wanted as have a core each, and fit in the free memory."""
+    if (count := min(wanted, usable_cores())) < 2:
+        return 1
+    import psutil  # a short input need not wait for it
+
+    return max(min(count, int(psutil.virtual_memory().available) // _BYTES_A_PROCESS), 1)

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import Generic, TypeVar
 
@@ -22,7 +23,7 @@ class Task(Generic[Answer]):
 
     def __init__(self, work: Callable[[], Answer]) -> None:
         self._work = work
-        self._future = _second_thread(os.getpid()).submit(work) if usable_cores() > 1 else None
+        self._future = _second_thread(os.getpid()).submit(copy_context().run, work) if usable_cores() > 1 else None
 
     def answer(self) -> Answer:
         """Wait for it. Work that has not started by now is done by the caller."""
@@ -39,7 +40,7 @@ def side_by_side(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[
     waiting, answers = deque(enumerate(items)), dict[int, Answer]()
 
     def share() -> None:
-        while (next_up := _taken(waiting)) is not None:
+        while (next_up := taken(waiting)) is not None:
             answers[next_up[0]] = work(next_up[1])
 
     if len(items) < 2:
@@ -53,7 +54,8 @@ def side_by_side(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[
     return [answers[at] for at in range(len(items))]
 
 
-def _taken(waiting: deque[Item]) -> Item | None:
+def taken(waiting: deque[Item]) -> Item | None:
+    """The next item of a queue that several threads take from."""
     try:
         return waiting.popleft()
     except IndexError:  # asking first would race with the other thread

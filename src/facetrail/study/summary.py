@@ -79,11 +79,12 @@ def _result_files(inputs: list[Path]) -> list[Path]:
 
 
 def _results_below(folder: Path) -> Iterator[Path]:
-    """A copy made for sharing is left out where its original is there too."""
+    """Left out are a copy made for sharing, where its original is there too, and what a failed `--person` kept."""
     for path in folder.rglob(f"*{RESULT_ENDING}"):
         name, _, ending = path.stem.rpartition(".")
         originals = (path.with_name(stem + RESULT_ENDING) for stem in (name, name.rpartition(".person_")[0]))
         is_copy = ending == "shared" and any(map(Path.exists, originals))
+        is_copy |= ".everybody" in path.suffixes[-3:]
         if path.is_file() and not is_copy and not any(map(is_hidden, path.relative_to(folder).parts)):
             yield path
 

@@ -1,102 +1,66 @@
-"""From a person's track to their part of the result."""
+"""From a person's track to their table of faces. A long track is worked on in pieces."""
 
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import replace
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from facetrail.confidence import face_confidence, in_picture, point_confidence
 from facetrail.geometry.crop import box_of_window
 from facetrail.geometry.plane import bounding_box
-from facetrail.result import Person, VideoInfo
-from facetrail.runtime.threads import Task, side_by_side
-from facetrail.table import CORE
-from facetrail.tracking.observations import NO_SLOT, FaceStore, Track
+from facetrail.result import VideoInfo
+from facetrail.table import CORE, Faces
+from facetrail.tracking.face_store import FaceStore
+from facetrail.tracking.observations import NO_SLOT, Track
 from facetrail.tracking.smoothing import solve_over_time
-from facetrail.video.cache import FrameCache
 from facetrail.video.frame import map_boxes, view_to_grid
 
-_PORTRAIT_SIZE, _PORTRAIT_MARGIN = 192, 1.45
-_AS_SURE = 1.15  # frames within this factor of the least expected error count as equally sure
-_SURE_ENOUGH = 1.3  # times the least expected error
+_PIECE, _OVERLAP = 640, 100  # faces; the solve over time forgets a measurement well within the overlap
 _LEAST_CONFIDENCE = 0.02  # below it the points are no more than a guess, and only their box is given
 
 
-def assemble_people(
-    tracks: dict[int, Track], store: FaceStore, video: VideoInfo, frames: FrameCache, raw: bool
-) -> tuple[Person, ...]:
-    """The people with these ids, and their portraits."""
-    with closing(Task(lambda: _portraits_of(list(tracks.values()), video, frames))) as portraits:
-        people = side_by_side(lambda number: assemble_person(number, tracks[number], store, video, raw), list(tracks))
-        pairs = zip(map(_without_guesses, people), portraits.answer(), strict=True)
-        return tuple(replace(person, portrait=jpeg) for person, jpeg in pairs)
+class Piece(NamedTuple):
+    track: Track
+    """Some of a person's faces, in order."""
+    own: slice
+    """Those that are not there only to lead up to them, or away."""
 
 
-def _without_guesses(person: Person) -> Person:
-    """Not part of `assemble_person`, since a refit must never lose a face that the user gave."""
-    unfit = person.confidence < _LEAST_CONFIDENCE
-    person.points[unfit] = person.errors[unfit] = person.visibility[unfit] = np.nan
-    seen = person.errors, person.visibility
-    faces = person.faces.changed(point_confidence=point_confidence(*seen), confidence=face_confidence(*seen))
-    return replace(person, faces=faces)
+def pieces_of(track: Track) -> list[Piece]:
+    frames, pieces = sorted(track), []
+    for start in range(0, len(frames), _PIECE):
+        first = max(start - _OVERLAP, 0)
+        faces = {frame: track[frame] for frame in frames[first : start + _PIECE + _OVERLAP]}
+        pieces.append(Piece(faces, slice(start - first, start - first + _PIECE)))
+    return pieces
 
 
-def assemble_person(person_id: int, track: Track, store: FaceStore, video: VideoInfo, raw: bool) -> Person:
-    frames = np.array(sorted(track), np.int32)
-    observations = [track[frame] for frame in frames.tolist()]
+def assemble(piece: Piece, store: FaceStore, video: VideoInfo, raw: bool) -> Faces:
+    frames, observations = np.array(list(piece.track), np.int32), list(piece.track.values())
     slots = np.array([observation.slot for observation in observations])
     sizes, aspects = (facts[frames - video.first_frame] for facts in (video.sizes, video.pixel_aspects))
     points, errors, visibility = (CORE[name].blank(len(frames)) for name in ("points", "errors", "visibility"))
 
-    fitted = np.flatnonzero(slots != NO_SLOT)
-    follows = (np.diff(frames[fitted], prepend=-2) == 1) & ~np.isin(frames[fitted], video.cuts)
-    for span, solved in solve_over_time(store, slots[fitted], follows & (not raw)):
-        rows = fitted[span]
+    if len(rows := np.flatnonzero(slots != NO_SLOT)):
+        follows = (np.diff(frames[rows], prepend=-2) == 1) & ~np.isin(frames[rows], video.cuts)
+        solved = solve_over_time(store, slots[rows], follows & (not raw))
         points[rows], errors[rows] = view_to_grid(solved["points"], aspects[rows]), solved["errors"]
         visibility[rows] = solved["visibility"] * in_picture(points[rows], sizes[rows])
 
     boxes = bounding_box(points)
     for row in np.flatnonzero(slots == NO_SLOT):
         boxes[row] = map_boxes(view_to_grid, box_of_window(observations[row].window), aspects[row])
-    return Person(
-        id=person_id,
-        frames=frames,
-        points=points,
-        errors=errors,
-        visibility=visibility,
-        point_confidence=point_confidence(errors, visibility),
-        confidence=face_confidence(errors, visibility),
-        boxes=boxes,
-        steps=np.array([observation.step for observation in observations], np.uint8),
-    )
+    steps = np.array([observation.step for observation in observations], np.uint8)
+    faces = Faces(len(frames)).changed(frames=frames, points=points, boxes=boxes, steps=steps)
+    return _with_confidence(faces.changed(errors=errors, visibility=visibility).take(piece.own))
 
 
-def best_frame(track: Track, frames: Sequence[int]) -> int:
-    """Of the frames with the surest points, the one of the best quality. An occluder's edges can raise quality."""
-    limit = _AS_SURE * min(track[frame].expected_error for frame in frames)
-    sure = (frame for frame in frames if track[frame].expected_error <= limit)
-    return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].expected_error, frame))
+def without_guesses(faces: Faces) -> Faces:
+    """Not part of `assemble`, since a refit must never lose a face that the user gave."""
+    unfit = faces.confidence < _LEAST_CONFIDENCE
+    faces.points[unfit] = faces.errors[unfit] = faces.visibility[unfit] = np.nan
+    return _with_confidence(faces)
 
 
-def _portrait_frame(track: Track, video: VideoInfo) -> int:
-    """The best frame; if possible, of those that are about as sure and have the whole head in the picture."""
-    limit = _SURE_ENOUGH * min(seen.expected_error for seen in track.values())
-    sure = np.array([frame for frame, seen in track.items() if seen.expected_error <= limit])
-    centres, sides = np.array([track[frame].window for frame in sure.tolist()]).T
-    rows = sure - video.first_frame
-    width, height = video.sizes[rows, 0] * video.pixel_aspects[rows], video.sizes[rows, 1]
-    room = np.min([centres.real, centres.imag, width - centres.real, height - centres.imag], 0)
-    return best_frame(track, sure[room > _PORTRAIT_MARGIN * abs(sides) / 2].tolist() or sure.tolist())
-
-
-def _portraits_of(tracks: list[Track], video: VideoInfo, frames: FrameCache) -> list[bytes]:
-    """A JPEG of each person in their best frame."""
-    best = [_portrait_frame(track, video) for track in tracks]
-    portraits = {}
-    for number in np.argsort(best).tolist():
-        window = tracks[number][best[number]].window.scaled(_PORTRAIT_MARGIN)
-        image = frames.get(best[number]).rgb(window, _PORTRAIT_SIZE, black_outside=True)
-        portraits[number] = cv2.imencode(".jpg", image[..., ::-1])[1].tobytes()
-    return [portraits[number] for number in range(len(tracks))]
+def _with_confidence(faces: Faces) -> Faces:
+    seen = faces.errors, faces.visibility
+    return faces.changed(point_confidence=point_confidence(*seen), confidence=face_confidence(*seen))

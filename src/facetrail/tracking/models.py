@@ -34,6 +34,11 @@ class GenericModels:
     identity: SamePersonMeasure
     bases: GenericBases
     meter: QualityMeter
+    settings: Settings
+    """The paths that they were loaded from. A worker loads its own from there."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return load_models, (self.settings,)
 
     def appraise(self, frame: Frame, face: Window) -> Appraisal:
         return Appraisal(self.meter(frame, face).score, look_at(frame, face, self.embedding))
@@ -41,7 +46,10 @@ class GenericModels:
 
 def load_models(settings: Settings) -> GenericModels:
     models = _shipped(models_folder(settings.models).absolute())
-    return replace(models, bases=_trained(Path(settings.trained))) if settings.trained else models
+    if not settings.trained:
+        return models
+    trained = Path(settings.trained)
+    return replace(models, bases=_trained(trained), settings=replace(models.settings, trained=trained.absolute()))
 
 
 @lru_cache(maxsize=2)
@@ -49,7 +57,8 @@ def _shipped(models: Path) -> GenericModels:
     mesh = SecondOpinion(MeshNetwork(load_google_networks(models)), MeshMapping(**load_weights("mapping")))
     fitter = GenericFitter(FaceDetector(), LandmarkNetwork(), mesh)
     embedding, measure = EmbeddingNetwork(load_weights("embedding")), SamePersonMeasure(load_weights("identity"))
-    return GenericModels(fitter, embedding, measure, GenericBases.from_arrays(load_weights("bases")), QualityMeter())
+    bases = GenericBases.from_arrays(load_weights("bases"))
+    return GenericModels(fitter, embedding, measure, bases, QualityMeter(), Settings(models=models))
 
 
 def _trained(path: Path) -> GenericBases:

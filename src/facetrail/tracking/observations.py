@@ -4,14 +4,11 @@ Windows and points are in the frame's view (see `Frame`) until the result is ass
 """
 
 import math
-import threading
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facetrail.geometry.crop import CROP_SIZE, face_window, recrop
 from facetrail.geometry.markup import POINT_COUNT
@@ -19,7 +16,6 @@ from facetrail.geometry.plane import Window
 from facetrail.networks.calibration import log_error
 from facetrail.result import Step
 from facetrail.runtime.arrays import Floats, Pixels
-from facetrail.tracking.flow import Motion
 from facetrail.tracking.linking.looks import Look
 from facetrail.video.frame import Frame
 
@@ -63,6 +59,8 @@ class Appraisal(NamedTuple):
     quality: float = 0.0
     """The face quality of Silva et al., from 0 to 1."""
     look: Look | None = None
+    portrait: int = NO_SLOT
+    """Its slot in the `FaceStore`."""
 
 
 class Observation(NamedTuple):
@@ -92,64 +90,6 @@ def head_only(window: Window, step: Step) -> Observation:
 
 Track = dict[int, Observation]
 """One face over time, by frame number: first a tracklet, later all of a person."""
-
-RECORD = np.dtype(
-    [
-        ("window", np.complex128, 2),
-        ("points", np.float32, (POINT_COUNT, 2)),
-        ("errors", np.float32, POINT_COUNT),
-        ("visibility", np.float32, POINT_COUNT),
-        ("moved_from", np.int64),  # the slot of the previous frame's face, if the motion from it is known
-        ("turn", np.complex128),
-        ("shifts", np.complex64, POINT_COUNT),
-        ("shift_errors", np.float32, POINT_COUNT),
-    ]
-)
-_ROOM = RECORD.itemsize + CROP_SIZE**2
-
-
-class FaceStore:
-    """Faces in numbered slots of a file. It is read, not mapped, so that its pages never count as memory in use."""
-
-    def __init__(self, file: BinaryIO, count: int = 0) -> None:
-        self._file, self._lock, self.count = file, threading.Lock(), count
-        self._revisions: dict[int, int] = {}
-
-    def add(self, face: Face, step: Step, moved_from: int = NO_SLOT, motion: Motion | None = None) -> Observation:
-        link = (moved_from, *motion) if motion else (NO_SLOT, 1, 0, 0)
-        record = np.array((face.window, face.points, face.errors, face.visibility, *link), RECORD)
-        slot = self._append(record.tobytes() + face.crop.tobytes())
-        return Observation(slot, face.window, face.expected_error, step, Appraisal(), face.evidence, face.is_carried)
-
-    def revise(self, slot: int, points: Floats, errors: Floats) -> None:
-        """Give a face other points. Nothing is overwritten, so that a resumed run finds Step 1's as they were."""
-        record = self.records([slot])
-        record["points"], record["errors"] = points, errors
-        self._revisions[slot] = self._append(record.tobytes())
-
-    def face(self, slot: int) -> Face:
-        content = self._read(slot, _ROOM)
-        record = (self.records([slot]) if slot in self._revisions else np.frombuffer(content, RECORD, 1))[0]
-        crop = np.frombuffer(content, np.uint8, offset=RECORD.itemsize).reshape(CROP_SIZE, CROP_SIZE)
-        return Face(Window(*record["window"].tolist()), crop, record["points"], record["errors"], record["visibility"])
-
-    def records(self, slots: Iterable[int]) -> NDArray[np.void]:
-        """Everything but the crops, as an array of `RECORD`."""
-        return np.frombuffer(
-            bytearray().join(self._read(self._revisions.get(slot, slot), RECORD.itemsize) for slot in slots), RECORD
-        )
-
-    def _read(self, slot: int, length: int) -> bytearray:
-        with self._lock:
-            self._file.seek(slot * _ROOM)
-            return bytearray(self._file.read(length))
-
-    def _append(self, content: bytes) -> int:
-        with self._lock:
-            self._file.seek(self.count * _ROOM)
-            self._file.write(content)
-            self.count += 1
-            return self.count - 1
 
 
 def runs_of(track: Track) -> list[Track]:

@@ -3,7 +3,7 @@
 import cmath
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
 from facetrail.geometry.plane import ON_TARGET, OVERLAPPING, Window
@@ -24,14 +24,16 @@ _CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9
 @dataclass(eq=False)
 class TrackedPerson:
     track: Track
+    established: bool
+    """Seen well enough to learn from. The others may be fragments of these, and give way to them."""
+    sample: Track = field(default_factory=dict)
+    """Good frames from all over the video, where `track` is only a part of it."""
     detector: PersonDetector | None = None
     scenes: Sequence[Scene] = ()
     """The background that the detector was trained against."""
     model: PersonalModel | None = None
 
     def __post_init__(self) -> None:
-        self.established = len(self.track) >= _ESTABLISHED
-        """Seen well enough to learn from. The others may be fragments of these, and give way to them."""
         self._anchors = sorted(self.track)
         self._anchor_sides = [self.track[frame].window.side for frame in self._anchors]
 
@@ -48,20 +50,25 @@ class TrackedPerson:
         )
 
 
+@dataclass
 class People:
-    def __init__(self, tracks: list[Track], video: VideoInfo, pointed: list[tuple[int, Window]]) -> None:
+    everyone: list[TrackedPerson]
+
+    @classmethod
+    def of(cls, tracks: list[Track], video: VideoInfo, pointed: list[tuple[int, Window]]) -> "People":
         """Of the tracks with evidence enough, or at whose frame and window the user has `pointed`."""
-        self.everyone = [TrackedPerson(track) for track in sorted(tracks, key=_longest_first)]
-        cuts = set(video.cuts)
-        for person in self.everyone:  # photos that do not follow from each other keep the points that each gives alone
-            person.established &= any(frame - 1 in person.track and frame not in cuts for frame in person.track)
-        vouched = [person for place in pointed for person in self._at(*place)]
+        cuts, bounds = set(video.cuts), video.shot_bounds
+
+        def runs_on(track: Track) -> bool:
+            """Photos that do not follow from each other keep the points that each gives alone."""
+            return any(frame - 1 in track and frame not in cuts for frame in track)
+
+        in_order = sorted(tracks, key=_longest_first)
+        found = cls([TrackedPerson(track, len(track) >= _ESTABLISHED and runs_on(track)) for track in in_order])
+        vouched = [person for place in pointed for person in found._at(*place)]
         for person in vouched:
             person.established = True
-        bounds = video.shot_bounds
-        self.everyone = [
-            one for one in self.everyone if one in vouched or track_evidence(one.track, bounds) > CONVINCING
-        ]
+        return cls([one for one in found.everyone if one in vouched or track_evidence(one.track, bounds) > CONVINCING])
 
     @property
     def established(self) -> list[TrackedPerson]:

@@ -1,7 +1,6 @@
 """The private folder in which a video's faces wait while it is tracked, and from which a long job resumes."""
 
 import hashlib
-import io
 import logging
 import os
 import pickle
@@ -13,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from filelock import BaseFileLock, Timeout
 from platformdirs import user_cache_path
@@ -23,6 +22,7 @@ from facetrail.runtime.files import whole_file
 from facetrail.runtime.folders import make_private, spare_folder
 from facetrail.runtime.locks import file_lock
 
+FACE_FILE = "faces-{}"
 _KEPT_SECONDS = 24 * 3600
 _CHECKPOINT, _LOCK, _MACHINE = "checkpoint", "lock", "machine"
 _KEPT = (
@@ -34,13 +34,13 @@ _KEPT = (
 @dataclass(frozen=True)
 class Scratch:
     folder: Path
-    faces: BinaryIO
 
     def save(self, state: object) -> None:
         """Pickling is safe here: only this user can write to the folder."""
-        with _blaming(self.folder.parent):
-            self.faces.flush()
-            os.fsync(self.faces.fileno())
+        with blaming(self.folder.parent):
+            for path in self.folder.glob(FACE_FILE.format("*")):
+                with path.open("rb+") as faces:
+                    os.fsync(faces.fileno())
         # If a backup program has the last checkpoint open, that one stays, and is as valid.
         with suppress(OutputError), whole_file(self.folder / _CHECKPOINT) as draft:
             draft.write_bytes(pickle.dumps(state))
@@ -65,29 +65,26 @@ def scratch_root() -> Path:
 def scratch_for(job: str) -> Iterator[Scratch]:
     """The folder of a job. It is removed at the end, unless an interruption leaves something to resume from."""
     root = scratch_root()
-    with _blaming(root):
+    with blaming(root):
         make_private(root)
         folder, lock = _claim(root, hashlib.sha256(os.fsencode(job)).hexdigest()[:32])
     resumable = False
     try:
-        with _blaming(root):
-            (folder / "faces").touch(0o600)
-            faces = io.BufferedRandom(_FacesFile(folder / "faces", root))
-        with faces:
-            yield Scratch(folder, faces)
+        yield Scratch(folder)
     except KeyboardInterrupt:
         if resumable := (folder / _CHECKPOINT).exists():
             logging.getLogger(__name__).warning(_KEPT, folder, _KEPT_SECONDS // 3600)
         raise
     finally:
-        with _blaming(root), file_lock(root / _LOCK):
+        with blaming(root), file_lock(root / _LOCK):
             lock.release()
             if not resumable:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def _blaming(root: Path) -> Iterator[None]:
+def blaming(root: Path) -> Iterator[None]:
+    """Name the scratch folder in the block's failures, which tells them from those of the video."""
     try:
         yield
     except OSError as error:
@@ -95,18 +92,6 @@ def _blaming(root: Path) -> Iterator[None]:
             f"{root}: cannot hold the scratch files: {error.strerror or error}; "
             "make room, or set FACETRAIL_SCRATCH to another folder"
         ) from error
-
-
-class _FacesFile(io.FileIO):
-    """It names its own failures, which tells them from those of the video or of anything else during the work."""
-
-    def __init__(self, path: Path, root: Path) -> None:
-        super().__init__(path, "r+")
-        self._root = root
-
-    def write(self, content: Any) -> int:
-        with _blaming(self._root):
-            return super().write(content)
 
 
 def _claim(root: Path, name: str) -> tuple[Path, BaseFileLock]:
@@ -126,7 +111,7 @@ def _clear_if_abandoned(folder: Path) -> bool:
     # On some drives another machine's lock does not show, and on others it outlives its holder. Then only age tells.
     machine = folder / _MACHINE
     elsewhere = machine.exists() and machine.read_bytes() != os.fsencode(socket.gethostname())
-    in_use = elsewhere and any(map(_is_fresh, (machine, folder / "faces", folder / _CHECKPOINT)))
+    in_use = elsewhere and any(_is_fresh(path) for path in folder.iterdir() if path.name != _LOCK)
     if in_use or not elsewhere:
         try:
             file_lock(folder / _LOCK, timeout=0).acquire().lock.release()

@@ -8,7 +8,6 @@ where z is the measured position and (turn, shift) the optical flow. Flow carrie
 nothing lags; the measurements stop it from drifting. The system is tridiagonal.
 """
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
@@ -23,9 +22,8 @@ from facetrail.networks.weights import load_weights
 from facetrail.runtime.arrays import Complexes, Floats, Integers, Mask
 from facetrail.runtime.compiled import compiled
 from facetrail.tracking import flow
-from facetrail.tracking.observations import FaceStore
+from facetrail.tracking.face_store import FaceStore
 
-_CHUNK, _OVERLAP = 1500, 150
 _JITTER = 0.25  # the part of a point's expected error that changes from frame to frame, for a typical error
 _TYPICAL_ERROR = 1.5  # crop pixels
 _FLOW_FLOOR = 0.02  # crop pixels of error that flow has even on a perfect match
@@ -45,19 +43,16 @@ _UNSURE = 1.35  # a lid or lip with so many times its usual error may be covered
 _QUIET_OPENING = 0.25  # crop pixels by which a lid or lip may seem to open when it does not
 
 
-def solve_over_time(store: FaceStore, slots: Integers, follows: Mask) -> Iterator[tuple[slice, NDArray[np.void]]]:
-    """A person's faces a chunk at a time: which ones, and their records with the solved points.
+def solve_over_time(store: FaceStore, slots: Integers, follows: Mask) -> NDArray[np.void]:
+    """The records of some of a person's faces, with the solved points.
 
     `follows` says which faces come straight after the one before, in the same shot. Only those are tied to it.
     """
-    for start in range(0, len(slots), _CHUNK):
-        first = max(start - _OVERLAP, 0)
-        span, kept = slice(first, start + _CHUNK + _OVERLAP), slice(start - first, start - first + _CHUNK)
-        records = store.records(slots[span].tolist())
-        _complete_motion(records, store, slots[span], follows[span])
-        if follows[span].any():
-            records["points"] = _within_reach(_solve_records(records), records)
-        yield slice(start, start + _CHUNK), records[kept]
+    records = store.records(slots.tolist())
+    _complete_motion(records, store, slots, follows)
+    if follows.any():
+        records["points"] = _within_reach(_solve_records(records), records)
+    return records
 
 
 def _within_reach(solved: Floats, records: NDArray[np.void]) -> Floats:
@@ -71,7 +66,7 @@ def _complete_motion(records: NDArray[np.void], store: FaceStore, slots: Integer
     """Measure the motions that tracking did not, and cut the links between faces that are not neighbours."""
     records["shift_errors"][~follows] = np.inf
     for row, (earlier, later) in enumerate(pairwise(slots.tolist()), 1):
-        if follows[row] and records["moved_from"][row] != earlier:
+        if follows[row] and records["moved_from"][row] != records["original"][row - 1]:
             before, after = store.face(earlier), store.face(later)
             guess = before.window.carried(face_window(before.points), face_window(after.points))
             moved, correlation = flow.align(before.crop, after.crop, after.window, guess)

@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from contextvars import copy_context
 from operator import attrgetter
 from typing import Generic, TypeVar
 
@@ -35,7 +36,7 @@ def read_ahead(
         finally:
             queue.close()
 
-    thread = threading.Thread(target=produce, name="facetrail-read-ahead", daemon=True)
+    thread = threading.Thread(target=copy_context().run, args=(produce,), name="facetrail-read-ahead", daemon=True)
     thread.start()
     try:
         while queue.wait():

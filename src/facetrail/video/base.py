@@ -2,7 +2,8 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -21,6 +22,10 @@ SAME_TIME = 1e-6
 """Seconds within which two timestamps are one."""
 
 _SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
+
+
+class NoFramesError(InputError):
+    """The video has no frame in the time that was asked for."""
 
 
 class FrameReader(ABC):
@@ -71,19 +76,28 @@ class Video(ABC):
     damage: str = ""
     """After `frames`: where and how the video broke, if it did."""
 
-    def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
-        """The frames from `start` up to `end`, in seconds, with the index and timestamp of the whole video."""
+    def frames(
+        self, start: float | None = None, end: float | None = None, first: int | None = None
+    ) -> Generator[Frame, None, None]:
+        """The frames from `start` up to `end`, in seconds, with the index and timestamp of the whole video.
+
+        At one of the `entrances`, `first` spares counting the frames before it: they may be taken to be so many.
+        """
         self.damage = ""
         empty = True
-        for frame in self._frames((start or 0) - SAME_TIME, float("inf") if end is None else end - SAME_TIME):
+        for frame in self._frames((start or 0) - SAME_TIME, float("inf") if end is None else end - SAME_TIME, first):
             empty = False
             yield frame
         if empty:
             until = "the end" if end is None else f"{end:g} s"
-            raise InputError(f"{self.path}: there is no frame between {start or 0:g} s and {until}")
+            raise NoFramesError(f"{self.path}: there is no frame between {start or 0:g} s and {until}")
 
     @abstractmethod
-    def _frames(self, start: float, end: float) -> Iterator[Frame]: ...
+    def _frames(self, start: float, end: float, first: int | None) -> Iterator[Frame]: ...
+
+    @abstractmethod
+    def entrances(self) -> AbstractContextManager[Callable[[float], float | None]]:
+        """Gives a function that finds, from a time on, the next at which decoding can begin with no work wasted."""
 
     @abstractmethod
     def reader(self, timestamps: Floats, first_frame: int) -> FrameReader:

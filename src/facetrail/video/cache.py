@@ -7,13 +7,14 @@ from functools import partial
 from itertools import accumulate, islice, pairwise
 from typing import TypeVar
 
+from facetrail.runtime.arrays import Floats
 from facetrail.runtime.threads import Task
 from facetrail.video.frame import Frame
-from facetrail.video.source import FrameReader
+from facetrail.video.source import FrameReader, Video
 
 Item = TypeVar("Item")
 
-_MOST_BYTES = 250 << 20
+_MOST_BYTES = 440 << 20
 _MOST_FRAMES = 1000
 _BLOCK = 48
 
@@ -27,22 +28,22 @@ class PassedFrames:
     def __init__(self, expected: int | None = None) -> None:
         self.frames: list[Frame] = []
         self._expected = expected or 0
-        self.frame_bytes = self._count = 0
+        self._frame_bytes = self._count = 0
 
     def add(self, frame: Frame) -> None:
         self.frames.append(frame)
-        self.frame_bytes, self._count = max(self.frame_bytes, frame.nbytes), self._count + 1
-        if max(self._count, self._expected) > _room(self.frame_bytes):
+        self._frame_bytes, self._count = max(self._frame_bytes, frame.nbytes), self._count + 1
+        if max(self._count, self._expected) > _room(self._frame_bytes):
             self.frames.clear()
 
 
 class FrameCache:
     """Keeps the frames used last, up to a fixed size, and decodes others again."""
 
-    def __init__(self, reader: FrameReader, passed: PassedFrames) -> None:
-        """Takes over the reader and the frames."""
-        self._reader, self._room = reader, _room(passed.frame_bytes)
-        self._frames = OrderedDict((frame.index, frame) for frame in passed.frames)
+    def __init__(self, reader: FrameReader, frame_bytes: int, frames: Iterable[Frame] = ()) -> None:
+        """Takes over the reader, and any frames that are at hand."""
+        self._reader, self._room = reader, _room(frame_bytes)
+        self._frames = OrderedDict((frame.index, frame) for frame in frames)
         self._coming: Task[list[Frame]] | None = None
 
     def get(self, index: int, direction: int = 1) -> Frame:
@@ -113,6 +114,19 @@ class FrameCache:
             self._frames.move_to_end(frame.index)
             if len(self._frames) > self._room:
                 self._frames.popitem(last=False)
+
+
+class VideoFrames(FrameCache):
+    """A cache that can be sent to a worker. It arrives empty, with a decoder of its own."""
+
+    def __init__(
+        self, video: Video, timestamps: Floats, first_frame: int, frame_bytes: int, frames: Iterable[Frame] = ()
+    ) -> None:
+        super().__init__(video.reader(timestamps, first_frame), frame_bytes, frames)
+        self._origin = video, timestamps, first_frame, frame_bytes
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return VideoFrames, self._origin
 
 
 def _room(frame_bytes: int) -> int:

@@ -1,8 +1,8 @@
 """A video file."""
 
 import math
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from copy import copy
 from functools import lru_cache
 from itertools import chain, islice, pairwise
@@ -17,7 +17,7 @@ from av.video.frame import VideoFrame
 from facetrail.errors import InputError
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.wording import counted
-from facetrail.video.base import OVER_THE_LIMIT, FrameReader, Video, fingerprint, modification_mark
+from facetrail.video.base import OVER_THE_LIMIT, SAME_TIME, FrameReader, Video, fingerprint, modification_mark
 from facetrail.video.decoder import Clock, Decoder
 from facetrail.video.frame import Frame
 from facetrail.video.images import DEFAULT_FPS
@@ -61,8 +61,8 @@ class VideoFile(Video):
                 and not (scrambled or first.interlaced_frame)
             )
 
-    def _frames(self, start: float, end: float) -> Iterator[Frame]:
-        skipped, pictures, decoder = self._begin_before(start)
+    def _frames(self, start: float, end: float, first: int | None) -> Iterator[Frame]:
+        skipped, pictures, decoder = self._begin_before(start, first)
         with closing(decoder):
             faults, place, broke = 0, "", ""
             for index, (timestamp, picture) in enumerate(pictures, skipped):
@@ -89,18 +89,23 @@ class VideoFile(Video):
                 )
             self.damage = "; ".join(filter(None, remarks))
 
-    def _begin_before(self, start: float) -> tuple[int, Iterator[tuple[float, VideoFrame]], Decoder]:
+    @contextmanager
+    def entrances(self) -> Iterator[Callable[[float], float | None]]:
+        with closing(KeyFinder(self.path, self.clock)) as finder:
+            yield finder.key_after
+
+    def _begin_before(self, start: float, first: int | None) -> tuple[int, Iterator[tuple[float, VideoFrame]], Decoder]:
         """The pictures from `start` or earlier, and the number of frames before them."""
-        if start > 0 and self._countable:
+        if start > 0 and (self._countable or first is not None):
             with closing(KeyFinder(self.path, self.clock)) as finder:
-                key = finder.key_before(start)
+                key = finder.key_before(start + SAME_TIME)
             if key is not None and key.seconds > 0:
                 decoder = Decoder(self.path, beside_work=True)
-                if (skipped := self._count_before(decoder, key.seconds)) is not None:
+                if (skipped := self._count_before(decoder, key.seconds) if first is None else first) is not None:
                     pictures = pictures_from(decoder, self.clock, key)
-                    first = next(pictures, None)
-                    if first is not None and first[0] == key.seconds:
-                        return skipped, chain([first], pictures), decoder
+                    arrived = next(pictures, None)
+                    if arrived is not None and arrived[0] == key.seconds:
+                        return skipped, chain([arrived], pictures), decoder
                 decoder.close()
         decoder = Decoder(self.path, beside_work=True)
         return 0, self.clock.timed(decoder.pictures()), decoder

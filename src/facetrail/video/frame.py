@@ -110,11 +110,12 @@ class Frame:
         return np.asarray(((points > -0.5) & (points < (self.width - 0.5, self.height - 0.5))).all(-1))
 
     def _colour(self, to_luma: Floats, size: tuple[int, int], black_outside: bool) -> Pixels:
-        channels = []
-        for plane, black in zip(self.planes, (0, 128, 128), strict=True):
-            subsampling = np.round(np.divide(self.planes[0].shape, plane.shape))[::-1]
-            to_plane = _shrunk(to_luma, subsampling[:, None])
-            channels.append(_resample(plane, to_plane, size, black if black_outside else None))
+        luma, u, v = self.planes
+        to_chroma = _shrunk(to_luma, round(luma.shape[1] / u.shape[1]), round(luma.shape[0] / u.shape[0]))
+        channels = [
+            _resample(plane, to_plane, size, black if black_outside else None)
+            for plane, to_plane, black in ((luma, to_luma, 0), (u, to_chroma, 128), (v, to_chroma, 128))
+        ]
         return cv2.transform(cv2.merge(channels), self.colours)
 
 
@@ -136,9 +137,11 @@ def map_boxes(mapping: Callable[[Floats, Floats], Floats], boxes: Floats, pixel_
     return bounding_box(mapping(np.stack([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], -2), pixel_aspects))
 
 
-def _shrunk(to_plane: Floats, factor: Floats | int) -> Floats:
-    """The same map, onto a plane whose pixels each average `factor` pixels a side."""
-    return np.asarray((to_plane + (factor - 1) * np.array([0, 0, -0.5])) / factor)
+def _shrunk(to_plane: Floats, across: int, down: int, left: int = 0, top: int = 0) -> Floats:
+    """The same map, onto a plane that begins at (left, top) and whose pixels each average `across` x `down` pixels."""
+    (xx, xy, x0), (yx, yy, y0) = to_plane.tolist()
+    x0, y0 = x0 - left - (across - 1) / 2, y0 - top - (down - 1) / 2
+    return np.array([[xx / across, xy / across, x0 / across], [yx / down, yy / down, y0 / down]])
 
 
 def _resample(plane: Pixels, to_plane: Floats, size: tuple[int, int], outside: int | None) -> Pixels:
@@ -153,7 +156,7 @@ def _resample(plane: Pixels, to_plane: Floats, size: tuple[int, int], outside: i
             height, width = plane.shape[0] // 2, plane.shape[1] // 2
             plane = cv2.resize(plane[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
             factor *= 2
-        to_plane = _shrunk(np.array([[xx, xy, x0 - left], [yx, yy, y0 - top]]), factor)
+        to_plane = _shrunk(to_plane, factor, factor, left, top)
     border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(plane, to_plane, size, flags=flags, borderMode=border, borderValue=outside or 0)

@@ -3,8 +3,8 @@
 import math
 import struct
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -95,7 +95,7 @@ class ImageVideo(Video):
         self.file_names = tuple(file.name for file in files) if path.is_dir() else ()
         self._files = files
 
-    def _frames(self, start: float, end: float) -> Iterator[Frame]:
+    def _frames(self, start: float, end: float, first: int | None) -> Iterator[Frame]:
         stop = math.ceil(min(end * self.fps, len(self._files)))
         indices = range(max(math.ceil(min(start * self.fps, stop)), 0), stop)
         faults = []
@@ -105,6 +105,10 @@ class ImageVideo(Video):
                 faults.append(f"frame {index + 1}: {fault}")
                 self.damage = faults[0] + (f"; {len(faults)} frames in all are unreadable" if faults[1:] else "")
             yield Frame.from_rgb(image, index, index / self.fps)
+
+    @contextmanager
+    def entrances(self) -> Iterator[Callable[[float], float | None]]:
+        yield lambda seconds: math.ceil(seconds * self.fps) / self.fps
 
     def picture(self, index: int) -> tuple[Pixels, str]:
         """A frame's pixels, and what is wrong with its file, if anything."""

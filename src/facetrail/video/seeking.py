@@ -57,14 +57,25 @@ class KeyFinder:
             back = 2 * back + 0.25
         return None
 
-    def _first_key(self, stamp: int, latest: float) -> float | None:
+    def key_after(self, seconds: float) -> float | None:
+        """The time of the next key frame. None also where only decoding from the start tells frames or faults apart."""
+        is_broadcast = Flags.ts_discont in Flags(self._decoder.container.format.flags)
+        if is_broadcast or not self.stamps_are_unique or (self._clock.by_decoding_order and self._reorders):
+            return None
+        return self._first_key(self._clock.origin + round(seconds / self._clock.tick), math.inf, seconds)
+
+    @property
+    def _reorders(self) -> bool:
+        return bool(self._decoder.stream.codec_context.has_b_frames)
+
+    def _first_key(self, stamp: int, latest: float, earliest: float = -math.inf) -> float | None:
         with suppress(av.FFmpegError, OverflowError):
             self._decoder.container.seek(stamp, stream=self._decoder.stream)
             for packet in self._decoder.packets():
                 seconds = self._clock.seconds(packet.pts, packet.dts)
                 if seconds is None or seconds > latest:
                     break
-                if packet.is_keyframe:
+                if packet.is_keyframe and seconds >= earliest:
                     return seconds
         return None
 

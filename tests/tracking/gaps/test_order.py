@@ -1,10 +1,13 @@
 from dataclasses import replace
-from types import SimpleNamespace
+from itertools import pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facetrail.tracking.gaps.order import Gap, gaps_of, search_gap, sparse_frames
+from facetrail.geometry.plane import Window
+from facetrail.result import Step
+from facetrail.tracking.gaps.order import Gap, gaps_of, gaps_to_search, search_gap
+from facetrail.tracking.observations import head_only
 from tests.edits.builders import result
 
 FRAMES = range(10, 50)
@@ -43,26 +46,19 @@ def test_a_search_starts_from_known_frames_and_finds_all_that_joins_the_ends(vis
     )
 
 
-def test_sparse_frames_keep_away_from_sightings():
-    frames = sparse_frames(dict.fromkeys(range(400, 600)), SimpleNamespace(frames=range(1000)), 4)
-    assert len(frames) == 4
-    assert frames[0] < 374 and frames[-1] > 625
-    assert not any(374 < frame < 625 for frame in frames)
+def walking(frames, start, pace):
+    return {frame: head_only(Window(start + pace * (frame - frames[0]), 20), Step.NOSE) for frame in frames}
 
 
-@given(st.sets(st.sampled_from(FRAMES)), st.booleans(), st.booleans())
-def test_the_open_parts_of_a_gap_are_its_missing_frames_and_know_their_ends(found, before, after):
-    known = found | {9} if before else found
-    known = known | {50} if after else known
-    parts = Gap(FRAMES, before, after).open_parts(dict.fromkeys(found))
-    assert [frame for part in parts for frame in part.frames] == [frame for frame in FRAMES if frame not in found]
-    for part in parts:
-        assert (part.seen_before, part.seen_after) == (part.frames.start - 1 in known, part.frames.stop in known)
+def test_nobody_is_searched_for_where_they_walked_out_of_the_picture():
+    video = result(frames=range(100)).video
+    track = walking(range(10), 20 + 20j, -2) | walking(range(50, 100), 20 + 20j, 0)
+    assert list(gaps_to_search(track, video, video.frames)) == [Gap(range(10, 50), False, True)]
 
 
-def test_a_long_gap_is_worked_on_from_each_end_once():
-    assert Gap(FRAMES, True, True).halves() == [Gap(FRAMES, True, True)]
-    early, late = Gap(range(10, 900), True, True).halves()
-    assert (early.ends, late.ends) == ([(9, 1)], [(900, -1)])
-    track = dict.fromkeys([10, 11, 14])
-    assert late.untouched(track).open_parts(track) == [Gap(range(15, 900), False, True)]
+@given(st.sets(st.integers(0, 1999), min_size=1, max_size=12), st.sets(st.integers(1, 1999), max_size=5))
+def test_every_end_of_a_gap_is_searched_from_in_one_stretch_however_the_video_is_cut_up(seen, bounds):
+    video, track = result(frames=range(2000)).video, walking(sorted(seen), 20 + 20j, 0)
+    stretches = [range(*pair) for pair in pairwise([0, *sorted(bounds), 2000])]
+    ends = [end for stretch in stretches for gap in gaps_to_search(track, video, stretch) for end in gap.ends]
+    assert sorted(ends) == sorted(end for gap in gaps_of(track, video) for end in gap.ends)

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from facetrail.geometry.plane import Window
 from facetrail.result import Step
 from facetrail.settings import Settings
-from facetrail.tracking.assembly import best_frame
 from facetrail.tracking.linking.attire import attire_evidence, attire_of
 from facetrail.tracking.linking.linker import Linker
 from facetrail.tracking.linking.places import continuations, seats
 from facetrail.tracking.models import load_models
 from facetrail.tracking.observations import Appraisal, Observation, head_only
+from facetrail.tracking.portraits import best_frame
 from facetrail.video.frame import Frame
 from tests.formats.results import result
 from tests.support.clips import collins, hopper, place

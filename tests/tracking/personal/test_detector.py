@@ -39,7 +39,7 @@ def test_the_best_placement_scores_its_own_features_and_no_move_of_a_part_beats_
     tree = Tree(
         generic_bases().shape.mean / 2, np.minimum(random.normal(0, 0.1, len(CEILINGS)), CEILINGS).astype(np.float32)
     )
-    windows = random.normal(size=(9, 11, 200)).astype(np.float32)
+    windows = random.normal(size=(13, 15, 8)).astype(np.float32)
     ((score, cells),) = tree.best(windows)
     assert tree.weights @ tree.features(windows, cells) == pytest.approx(score, abs=1e-3)
     for part, x, y in itertools.product(range(len(cells)), range(11), range(9)):

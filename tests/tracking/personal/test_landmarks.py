@@ -61,7 +61,7 @@ def test_a_doubtful_frame_is_mended_from_the_others_and_is_not_learnt_from():
     faces[9].errors *= 2.7
     track = stored(faces, store)
     model = learn_person(track, store, generic_bases())
-    assert doubtful_frames(track) == [9]
+    assert doubtful_frames(track, model) == [9]
     refit_frames(track, [9], model, store)
     assert track[9].step == Step.MODEL
     assert distance(store.face(track[9].slot).points, truth) < 0.3

@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
         )
     tables = [person.faces for person in result.people]
     measures = measures_of(tables, arguments.add)
-    names = ", ".join(one.name for one in measures)
+    names = ", ".join(one.name for one in measures if one.title)  # one without a title is only a step towards others
     say(f"Updated {arguments.result}: {names} for {counted(sum(map(len, tables)), 'face')}")
     of_pixels = ", ".join(one.name for one in measures if not isinstance(one, PointMeasure))
     if of_pixels and (waiting := ResultFile(arguments.result, lazy=True).read().state.unrefitted_corrections):

@@ -18,7 +18,7 @@ from facetrail.tracking.observations import Face
 from facetrail.video.frame import Frame
 
 _KEY_EVERY = 12  # frames, at most, between two key frames
-_MANY_KEYS = 25  # after so many, the face is beyond doubt, and calm key frames come half as often
+_MANY_KEYS = 8  # after so many, the face is beyond doubt, and calm key frames come half as often
 _REFINE_EVERY = 3  # frames, at most, between two runs of the refiner
 _ALIGNED = 0.8  # the correlation with the last frame's face above which flow is trusted
 _CALM = 0.95  # below this correlation something may be coming before the face, and key frames come sooner

@@ -1,33 +1,37 @@
-"""The one pass that decodes every frame: Step 1, and the facts about each frame. It saves its place now and then."""
+"""The one pass that decodes every frame: Step 1, and the facts about each frame.
+
+Workers track its spans side by side. The finished stretches are saved now and then, and a later run resumes from them.
+"""
 
 import json
+import pickle
 import time
-from array import array
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass, field
-from itertools import islice
+from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
 
-from facetrail.errors import InputError
 from facetrail.networks.manifest import release
 from facetrail.result import VideoInfo
+from facetrail.runtime.cores import affordable_processes
 from facetrail.runtime.threads import one_thread_each
+from facetrail.runtime.workers import Workers
 from facetrail.settings import Progress, Settings
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.first_pass.boxes import check_boxes
-from facetrail.tracking.first_pass.tracker import CrowdError, GenericTracker, TrackerState
+from facetrail.tracking.first_pass.plan import Span, expected_frames, plan_spans
+from facetrail.tracking.first_pass.stretches import OVERLAP, Assignment, SpanTracker, Stretch, joined_tracklets
+from facetrail.tracking.first_pass.weeding import likely_faces
 from facetrail.tracking.models import GenericModels
-from facetrail.tracking.observations import FaceStore, Track
+from facetrail.tracking.observations import Track
 from facetrail.tracking.scratch import Scratch, scratch_for
-from facetrail.video.ahead import read_ahead
-from facetrail.video.cache import FrameCache, PassedFrames
+from facetrail.video.cache import FrameCache, PassedFrames, VideoFrames
 from facetrail.video.source import Video
 
 CHECKPOINT_SECONDS = 20.0
-_HEAD_START = 200 << 20  # bytes that are decoded while the networks and the compiled code load
-_FACTS = 5  # frame number, timestamp, width, height, pixel aspect
 
 
 class FirstPass(NamedTuple):
@@ -35,84 +39,111 @@ class FirstPass(NamedTuple):
     tracklets: list[Track]
     store: FaceStore
     frames: FrameCache
-
-
-@dataclass
-class _Place:
-    """All that is needed to go on from a frame as if nothing had happened."""
-
-    tracker: TrackerState = field(default_factory=TrackerState)
-    facts: "array[float]" = field(default_factory=lambda: array("d"))
-    faces: int = 0
-    held: int = 0
-    damage: str = ""
+    workers: Workers
+    stretches: list[range]
+    """Each frame is in one of them. The later steps share out their work by these too."""
 
 
 @contextmanager
 def first_pass(video: Video, settings: Settings, models: GenericModels, progress: Progress) -> Iterator[FirstPass]:
-    """Run Step 1, or resume it. Its faces and the video's frames can be read until the `with` block ends."""
+    """Run Step 1, or resume it. Its faces, the video's frames and the workers serve until the `with` block ends."""
     check_boxes(video, settings, progress)
     job = json.dumps([video.path, video.fingerprint, video.modified, asdict(settings), release()], default=str)
-    with one_thread_each(), scratch_for(job) as scratch:
-        found = _run(video, settings, models, scratch, progress)
-        with closing(found.frames):
-            yield found
+    spans = plan_spans(video, settings)
+    with (
+        one_thread_each(),
+        scratch_for(job) as scratch,
+        closing(FaceStore(scratch.folder)) as store,
+        Workers(affordable_processes(len(spans)), preload="facetrail.pipeline") as workers,
+    ):
+        expected = expected_frames(video, settings)
+        passed = PassedFrames(expected)
+        work = SpanTracker(video, settings, models, store, passed if len(spans) == 1 else None)
+        stretches = _Spans(work, workers, scratch, lambda done: progress("Tracking", done, expected)).track(spans)
+        info, frame_bytes = _describe(video, stretches), max(stretch.frame_bytes for stretch in stretches)
+        owned = [range(one.first + OVERLAP * (one is not stretches[0]), one.stop) for one in stretches]
+        tracklets = likely_faces(joined_tracklets(stretches))
+        del stretches, work
+        with closing(VideoFrames(video, info.timestamps, info.first_frame, frame_bytes, passed.frames)) as frames:
+            del passed
+            yield FirstPass(info, tracklets, store, frames, workers, owned)
 
 
-def _run(video: Video, settings: Settings, models: GenericModels, scratch: Scratch, progress: Progress) -> FirstPass:
-    place: _Place = scratch.restore() or _Place()
-    store, facts = FaceStore(scratch.faces, place.faces), place.facts
-    tracker = GenericTracker(models.fitter, models.appraise, store, settings.min_face, place.tracker)
-    # A resumed pass decodes again the frames that were held for following faces backwards.
-    start = facts[1 - _FACTS * place.held] if facts else settings.start
-    expected, saved_at = _expected_frames(video, settings), time.monotonic()
-    passed = PassedFrames(expected)
+class _Spans:
+    def __init__(self, work: SpanTracker, workers: Workers, scratch: Scratch, progress: Callable[[int], None]) -> None:
+        self._work, self._workers, self._scratch, self._progress = work, workers, scratch, progress
+        self._saved: list[bytes] = scratch.restore() or []
+        """Each is a pickled span and stretch, so that saving them all again costs little."""
+        self._stretches = defaultdict[Span, list[Stretch]](list)
+        for span, stretch in map(pickle.loads, self._saved):
+            self._stretches[span].append(stretch)
 
-    decoding = read_ahead(video.frames(start, settings.end), head_start=_HEAD_START)
-    with closing(decoding) as frames, _refusing_crowds(video):
-        for frame in islice(frames, place.held):
-            tracker.hold(frame)
-            passed.add(frame)
-        for frame in tracker.track(frames):
-            passed.add(frame)
-            facts.extend((frame.index, frame.timestamp, *frame.grid, frame.pixel_aspect))
+    def track(self, spans: list[Span]) -> list[Stretch]:
+        """All stretches, in order and with the video's own frame numbers.
+
+        A seek only proposes a place. From where the overlap does not confirm it, or the video is damaged, the rest is
+        decoded straight on, as a video without key frames is.
+        """
+        self._finish(spans, 0)
+        joined: list[Stretch] = []
+        for span, following in zip(spans, [*spans[1:], None], strict=True):
+            own = self._stretches[span]
+            is_sound = following is None or _is_sound(own, self._stretches[following])
+            if not is_sound:
+                rest = span._replace(next_start=None, first_frame=joined[-1].stop - OVERLAP if joined else None)
+                self._finish([rest], sum(len(stretch.facts) - OVERLAP for stretch in joined))
+                own = self._stretches[rest]
+            for stretch in own:
+                joined.append(stretch.numbered_after(joined[-1]) if joined else stretch)
+            if not is_sound:
+                break
+        return joined
+
+    def _finish(self, spans: list[Span], before: int) -> None:
+        """`before` frames precede the spans."""
+        is_done = {span for span in spans if self._stretches[span] and self._stretches[span][-1].ends_span}
+        assignments = [Assignment(span, len(self._stretches[span])) for span in spans if span not in is_done]
+        counts, saved_at = [done * span.longest for span, done in assignments], time.monotonic()
+        before += sum(len(stretch.facts) - OVERLAP for span in is_done for stretch in self._stretches[span])
+
+        def hear(number: int, message: Stretch | int) -> None:
+            nonlocal saved_at
+            span = assignments[number].span
+            if isinstance(message, int):
+                counts[number] = max(message - OVERLAP * (span is not spans[0]), counts[number])
+                self._progress(before + sum(counts))
+                return
+            earlier = self._stretches[span]
+            if earlier and message.first <= earlier[-1].first:  # it is being done again, since its worker died
+                return
+            earlier.append(message)
+            self._saved.append(pickle.dumps((span, message)))
             if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-                scratch.save(_Place(place.tracker, facts, store.count, len(tracker.held), place.damage or video.damage))
+                self._scratch.save(self._saved)
                 saved_at = time.monotonic()
-            progress("Tracking", len(facts) // _FACTS, expected)
-        tracklets = tracker.finish()
-    damage = "; ".join(dict.fromkeys(filter(None, (place.damage, video.damage))))
-    info = _describe(video, facts, place.tracker.cuts, damage)
-    return FirstPass(info, tracklets, store, FrameCache(video.reader(info.timestamps, info.first_frame), passed))
+
+        self._workers.run(self._work, assignments, hear)
 
 
-@contextmanager
-def _refusing_crowds(video: Video) -> Iterator[None]:
-    try:
-        yield
-    except CrowdError as error:
-        raise InputError(f"{video.path}: {error}; raise --min-face or crop the video") from error
+def _is_sound(own: list[Stretch], following: list[Stretch]) -> bool:
+    """Damage in the next span counts too, since it may come only from beginning there."""
+    return bool(following) and following[0].follows(own[-1]) and not own[-1].damage and not following[-1].damage
 
 
-def _describe(video: Video, facts: "array[float]", cuts: list[int], damage: str) -> VideoInfo:
-    table = np.array(facts).reshape(-1, _FACTS)
-    first = int(table[0, 0])
+def _describe(video: Video, stretches: list[Stretch]) -> VideoInfo:
+    first = stretches[0].first
+    facts = np.concatenate([stretches[0].facts, *(stretch.facts[OVERLAP:] for stretch in stretches[1:])])
     return VideoInfo(
         path=video.path,
         fingerprint=video.fingerprint,
         fps=video.fps,
         first_frame=first,
-        timestamps=table[:, 1].copy(),
-        sizes=table[:, 2:4].astype(np.int32),
-        pixel_aspects=table[:, 4].astype(np.float32),
-        cuts=tuple(cuts),
-        file_names=video.file_names[first : first + len(table)],
-        damage=damage,
+        timestamps=facts[:, 0].copy(),
+        sizes=facts[:, 1:3].astype(np.int32),
+        pixel_aspects=facts[:, 3].astype(np.float32),
+        cuts=tuple(cut for stretch in stretches for cut in stretch.cuts),
+        file_names=video.file_names[first : first + len(facts)],
+        damage=stretches[-1].damage,
         rate_is_guessed=video.rate_is_guessed,
         modified=video.modified,
     )
-
-
-def _expected_frames(video: Video, settings: Settings) -> int | None:
-    ends = [end for end in (video.expected_frames, settings.end and settings.end * video.fps) if end]
-    return max(round(min(ends) - (settings.start or 0) * video.fps), 1) if ends else None

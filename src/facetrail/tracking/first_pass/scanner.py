@@ -12,7 +12,8 @@ from facetrail.networks.detector import Tile, pyramid
 from facetrail.runtime.arrays import Mask, Pixels
 from facetrail.video.frame import Frame
 
-_TURN = 2  # frames between two decisions
+_TURN = 4  # frames between two decisions
+_RECENT = 2  # frames
 _WAIT = 8, 16  # frames between two searches of a busy tile, for a small tile and for the largest
 _SMALL_TILE = 50_000  # pixels of the detector's input
 _VISIBLE_CHANGE = 10  # grey levels, in one cell of the thumbnail
@@ -58,9 +59,13 @@ class Scanner:
         """Somebody has come, so others may follow."""
         self._fruitless[:] = 0
 
+    def settle(self) -> None:
+        """The shot began before this scanner did, so the people that it found at first have not just come."""
+        self._fruitless[:] = 1 / _TIRING
+
     def overdue(self, frame: Frame) -> list[Tile]:
         """For the shot's last frame: the tiles in which somebody may have come in unseen."""
-        return [self.tiles[tile] for tile in np.flatnonzero(frame.index - self._scanned_at > _TURN)]
+        return [self.tiles[tile] for tile in np.flatnonzero(frame.index - self._scanned_at > _RECENT)]
 
     def _cells_of(self, corner: complex, extent: complex, size: int) -> Mask:
         corners = [(int(z.real / self._cell[0]), int(z.imag / self._cell[1])) for z in (corner, corner + extent)]

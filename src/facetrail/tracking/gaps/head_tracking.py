@@ -11,11 +11,12 @@ from facetrail.geometry.plane import Window, as_complex, as_points
 from facetrail.networks.head import shipped_head
 from facetrail.result import Step
 from facetrail.runtime.arrays import Pixels
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.gaps.order import LONGEST_RUN, Gap, is_leaving
 from facetrail.tracking.gaps.scenery import is_scenery
 from facetrail.tracking.gaps.steps import PersonalSteps
 from facetrail.tracking.nose.tracker import Tracker
-from facetrail.tracking.observations import FaceStore, Track, head_only
+from facetrail.tracking.observations import Track, head_only
 from facetrail.tracking.people import TrackedPerson
 from facetrail.tracking.walk import every_frame, walk
 from facetrail.video.frame import Frame
@@ -26,6 +27,7 @@ _PATIENCE = 12  # frames for which a lost head is looked for
 _LIKE_LAST = 0.4  # the least correlation of a head with the one found before it
 _LIKE_FIRST = 0.55  # the same with the first head, in a run that no later observation confirms
 _THUMBNAIL_SIZE = 16
+_SHORT_GAP, _THRIFT = 12, 3  # only a long gap with a known end gets the tracker's full training
 
 
 class _Head(NamedTuple):
@@ -66,13 +68,14 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     that nothing confirms counts only for as long as it resembles its start and keeps off other people's faces.
     """
     start, way = frames.start - frames.step, frames.step
-    frame = steps.frames.get(start, way)
-    if is_leaving(track, start, way, frame):
+    if is_leaving(track, start, way, steps.video):
         return {}, False
+    frame = steps.frames.get(start, way)
     earlier = takewhile(track.__contains__, range(start - 3 * way, start - 10 * way, -3 * way))
     known = [(steps.frames.get(at, -way), box_of_window(head_window(track, at, steps.store))) for at in earlier]
     first = _Head.at(frame, head_window(track, start, steps.store))
-    tracker, heads = Tracker(frame, box_of_window(first.window), known), {start: first}
+    thrift = _THRIFT if len(frames) <= _SHORT_GAP or not seen_at_end else 1
+    tracker, heads = Tracker(frame, box_of_window(first.window), known, thrift), {start: first}
 
     def look(index: int, last: int) -> _Head | None:
         frame = steps.frames.get(index, way)

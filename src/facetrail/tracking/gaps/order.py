@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
-from facetrail.geometry.plane import Window, as_points
+from facetrail.geometry.plane import Window
 from facetrail.result import VideoInfo
 from facetrail.tracking.observations import Track
 from facetrail.tracking.walk import walk
-from facetrail.video.frame import Frame
 
 PROBES = (1, 2, 3, 5, 9, 15, 26)
 """Distances, in frames, from the last known frame at which to look."""
 LONGEST_RUN = 250
 """Frames for which a head is followed. The ends of a longer gap have nothing to do with each other."""
+
+AROUND = LONGEST_RUN + 60
+"""Frames either side of a stretch that the work on its gaps may look at."""
 
 Attempt = Callable[[int, int], bool]
 """Look for the person in a frame, given the nearest frame in which they are known. True if they were found."""
@@ -89,9 +89,21 @@ def expected_window(track: Track, known: int, wanted: int) -> Window:
     return Window(last.centre + (last.centre - before.centre) * min(abs(wanted - known), 2), last.side)
 
 
-def is_leaving(track: Track, known: int, way: int, frame: Frame) -> bool:
+def is_leaving(track: Track, known: int, way: int, video: VideoInfo) -> bool:
     """Whether the person is about to pass out of the picture, going on from frame `known` in direction `way`."""
-    return not frame.holds(as_points(np.array(expected_window(track, known, known + 2 * way).centre)))
+    centre, row = expected_window(track, known, known + 2 * way).centre, known - video.first_frame
+    width, height = video.sizes[row].tolist()
+    return not (0 < centre.real < width * video.pixel_aspects[row] and 0 < centre.imag < height)
+
+
+def gaps_to_search(track: Track, video: VideoInfo, stretch: range) -> Iterator[Gap]:
+    """The gaps that begin in a stretch, without the ends at which the person walks out of the picture."""
+    for gap in gaps_of(track, video):
+        ways = [way for end, way in gap.ends if not is_leaving(track, end, way, video)]
+        for half in Gap(gap.frames, 1 in ways, -1 in ways).halves() if ways else ():
+            if half.ends[0][0] in stretch:
+                near = max(half.frames.start, stretch.start - AROUND), min(half.frames.stop, stretch.stop + AROUND)
+                yield half._replace(frames=range(*near))
 
 
 def search_gap(gap: Gap, attempt: Attempt, probes: tuple[int, ...] = PROBES) -> None:
@@ -101,17 +113,6 @@ def search_gap(gap: Gap, attempt: Attempt, probes: tuple[int, ...] = PROBES) -> 
         open_frames = open_frames[_search_from_end(open_frames, attempt, probes) :]
     if gap.seen_after:
         _search_from_end(open_frames[::-1], attempt, probes)
-
-
-def sparse_frames(track: Track, video: VideoInfo, count: int) -> list[int]:
-    """Up to `count` evenly spread frames that are too far from every known frame for `search_gap` to reach."""
-    reach = PROBES[-1]
-    grid = [
-        frame
-        for frame in video.frames[reach // 2 :: reach]
-        if not any(frame + step in track for step in range(-reach, reach))
-    ]
-    return grid[len(grid) // (2 * count) :: max(len(grid) // count, 1)][:count]
 
 
 def _search_from_end(frames: range, attempt: Attempt, probes: tuple[int, ...]) -> int:

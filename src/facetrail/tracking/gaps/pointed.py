@@ -10,11 +10,12 @@ from facetrail.networks.calibration import CONVINCING
 from facetrail.result import Step, VideoInfo
 from facetrail.settings import UserBox
 from facetrail.tracking.evidence import track_evidence
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.gaps.head_tracking import head_window
 from facetrail.tracking.gaps.order import gaps_of, search_gap
 from facetrail.tracking.gaps.scenery import best_correlation, thumbnail_of
 from facetrail.tracking.models import GenericModels
-from facetrail.tracking.observations import FaceStore, Track, head_only
+from facetrail.tracking.observations import Track, head_only
 from facetrail.tracking.personal.detector.mixture import PersonDetector
 from facetrail.tracking.personal.detector.training import train_from_boxes
 from facetrail.tracking.personal.search import DETECTED, scenes_around, search_near

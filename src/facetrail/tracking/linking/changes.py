@@ -6,8 +6,9 @@ import numpy as np
 
 from facetrail.networks.identity import CLARITY, WEIGHT, SamePersonMeasure, by_pose
 from facetrail.runtime.arrays import Floats
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.linking.likeness import looks_in
-from facetrail.tracking.observations import FaceStore, Track
+from facetrail.tracking.observations import Track
 
 _REACH = 3  # appraised frames on either side of a suspected change
 _CLEAR = 0.5  # the clarity that both sides need; a hand before the face is no change of person

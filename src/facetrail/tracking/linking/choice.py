@@ -11,17 +11,18 @@ from facetrail.networks.identity import by_pose
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking.linking.likeness import Describer
 from facetrail.tracking.linking.roster import photo_signature
+from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import Track
 
 Wanted = int | str | Floats
 _LIKE_THE_PHOTO = 1.5  # the log-likelihood ratio that is enough, given that the user says the person is there
 
 
-def wanted_person(person: int | str | Path) -> Wanted:
+def wanted_person(person: int | str | Path, models: GenericModels) -> Wanted:
     """A photo is looked at before the work, so that a bad one costs no time."""
     if not isinstance(person, Path):
         return person
-    if (signature := photo_signature(person, by_size_alone=True)) is None:
+    if (signature := photo_signature(person, models, by_size_alone=True)) is None:
         raise InputError(f"{person}: no face was found in this photo")
     return by_pose(signature[None])
 

@@ -8,9 +8,10 @@ import numpy as np
 from facetrail.networks.identity import SIGNATURE_SIZE, SamePersonMeasure, Views, by_pose
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.threads import side_by_side
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.linking.attire import ATTIRE_SHAPE, attire_evidence
 from facetrail.tracking.linking.looks import Look
-from facetrail.tracking.observations import FaceStore, Observation, Track
+from facetrail.tracking.observations import Observation, Track
 
 _BATCH = 64
 

@@ -15,10 +15,11 @@ import numpy as np
 from facetrail.networks.identity import SamePersonMeasure
 from facetrail.result import LikelyMerge, VideoInfo
 from facetrail.runtime.arrays import Floats
+from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.linking.changes import split_at_changes
 from facetrail.tracking.linking.likeness import Describer
 from facetrail.tracking.linking.places import Hints, continuations, seats
-from facetrail.tracking.observations import FaceStore, Track
+from facetrail.tracking.observations import Track
 
 _SURE = 2.5  # log-odds that a merge needs, which is 12 to 1: a wrong merge is worse than a split
 _LEVELS = (_SURE + 8, _SURE + 4, _SURE + 1.5, _SURE)  # the surest come first, and make the rest easier to judge

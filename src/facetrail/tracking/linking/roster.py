@@ -15,7 +15,7 @@ from facetrail.networks.identity import Views, by_pose
 from facetrail.runtime.arrays import Floats
 from facetrail.settings import Settings
 from facetrail.tracking.linking.likeness import Describer
-from facetrail.tracking.models import load_models
+from facetrail.tracking.models import GenericModels, load_models
 from facetrail.tracking.observations import Face, Track
 from facetrail.video.frame import Frame
 from facetrail.video.source import open_video
@@ -33,10 +33,10 @@ class Roster(NamedTuple):
     """For each name, its photos' signatures `by_pose`."""
 
 
-def learn_roster(photos: dict[str, list[Path]]) -> Roster:
+def learn_roster(photos: dict[str, list[Path]], models: GenericModels) -> Roster:
     faces = []
     for name, paths in photos.items():
-        signatures = [photo_signature(path, by_size_alone=False) for path in paths]
+        signatures = [photo_signature(path, models, by_size_alone=False) for path in paths]
         if not (found := [signature for signature in signatures if signature is not None]):
             raise InputError(f"{paths[0].parent}: no photo of {name} shows one clear face; crop or replace them")
         faces.append(by_pose(np.array(found)))
@@ -71,14 +71,14 @@ def name_people(tracks: Sequence[Track], describer: Describer, roster: Roster) -
     return sorted(people, key=lambda person: (-len(person[0]), min(person[0])))
 
 
-def photo_signature(photo: Path, by_size_alone: bool) -> Floats | None:
+def photo_signature(photo: Path, models: GenericModels, by_size_alone: bool) -> Floats | None:
     """Of the main face in a photo, or None if it has no such face."""
-    return _photo_signature(photo, open_video(photo).modified, by_size_alone)
+    return _photo_signature(photo, open_video(photo).modified, models.settings.models, by_size_alone)
 
 
 @lru_cache(maxsize=20_000)  # each video of a collection asks for the same ones
-def _photo_signature(photo: Path, modified: str, by_size_alone: bool) -> Floats | None:
-    frame, models = next(iter(open_video(photo).frames())), load_models(Settings())
+def _photo_signature(photo: Path, modified: str, folder: Path | None, by_size_alone: bool) -> Floats | None:
+    frame, models = next(iter(open_video(photo).frames())), load_models(Settings(models=folder))
     faces = models.fitter.faces_in(frame, pyramid(frame, _SMALLEST * default_min_face(frame)))
     if not (face := _main_face(photo, frame, faces, by_size_alone)):
         return None

@@ -65,17 +65,18 @@ class Tracker:
     Boxes are x, y, w, h in the frames' view, around a nose, a face or a head. The same calls give the same boxes.
     """
 
-    def __init__(self, frame: Frame, box: Floats, others: Iterable[tuple[Frame, Floats]] = ()) -> None:
+    def __init__(self, frame: Frame, box: Floats, others: Iterable[tuple[Frame, Floats]] = (), thrift: int = 1) -> None:
+        """It first learns from one in `thrift` of the paper's samples, which suits a run of a few frames."""
         self._random = np.random.default_rng(0)
         views = [*_first_views(frame, box), *((_look(other, known), known) for other, known in others)]
-        positives, _ = self._draw(views, samples.positives, FIRST_POSITIVES)
-        near, _ = self._draw(views, samples.first_negatives, FIRST_NEGATIVES - _FAR_NEGATIVES)
-        far, _ = self._draw(_far_views(frame, box), samples.anywhere, _FAR_NEGATIVES)
+        positives, _ = self._draw(views, samples.positives, FIRST_POSITIVES // thrift)
+        near, _ = self._draw(views, samples.first_negatives, (FIRST_NEGATIVES - _FAR_NEGATIVES) // thrift)
+        far, _ = self._draw(_far_views(frame, box), samples.anywhere, _FAR_NEGATIVES // thrift)
         negatives = np.concatenate([near, far])
-        self._regressor = BoxRegressor.learn(*self._draw(views, samples.near_misses, FIRST_NEAR_MISSES))
+        self._regressor = BoxRegressor.learn(*self._draw(views, samples.near_misses, FIRST_NEAR_MISSES // thrift))
         self._classifier = Classifier(_pretrained()[1])
         self._classifier.start_branch(positives, negatives)
-        self._classifier.train(positives, negatives, FIRST_STEPS, self._random)
+        self._classifier.train(positives, negatives, FIRST_STEPS // thrift, self._random)
         self._lasting = positives[::_LASTING].copy(), negatives[::_LASTING].copy()
         self._positives: deque[Floats] = deque(maxlen=LONG_TERM)
         self._negatives: deque[Floats] = deque(maxlen=SHORT_TERM)

@@ -11,7 +11,8 @@ from facetrail.result import Step
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.threads import side_by_side
 from facetrail.table import LEAST_VISIBILITY
-from facetrail.tracking.observations import Face, FaceStore, Track
+from facetrail.tracking.face_store import FaceStore
+from facetrail.tracking.observations import Face, Track
 from facetrail.tracking.personal.generic_bases import GenericBases
 from facetrail.tracking.personal.landmarks import LandmarkModel
 
@@ -33,8 +34,8 @@ class PersonalModel:
     landmarks: LandmarkModel
     usual_errors: Floats
     """(68,) the mean expected errors of its examples. It copies their points, so it cannot do better."""
-    examples: tuple[int, ...]
-    """The frames that passed the failure check and were learnt from."""
+    error_limit: float
+    """The expected error above which the model can improve a frame. Below it, it would repeat what it was taught."""
 
     def refit(self, face: Face, measured: bool = True) -> tuple[Face, float]:
         """The face with the model's points, and its correlation. Points not `measured` serve only as a start."""
@@ -62,7 +63,7 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
     frames = learnable_frames(track)
     if len(frames) < FEWEST_TO_LEARN:
         return None
-    limit = _error_limit(track)
+    limit = _DOUBTFUL * float(np.quantile([seen.expected_error for seen in track.values() if seen.has_points], 0.2))
     surest = spread([frame for frame in frames if track[frame].expected_error <= limit], track, _FIRST_EXAMPLES)
     faces = {frame: store.face(track[frame].slot) for frame in surest}
     usual_errors = np.mean([face.errors for face in faces.values()], 0)
@@ -70,7 +71,7 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
     def learn() -> PersonalModel:
         examples = [face.aligned() for face in faces.values()]
         visible = np.array([face.visibility >= LEAST_VISIBILITY for face in faces.values()])
-        return PersonalModel(LandmarkModel.learn(examples, generic, visible), usual_errors, tuple(faces))
+        return PersonalModel(LandmarkModel.learn(examples, generic, visible), usual_errors, limit)
 
     first = learn()
     for frame in spread(frames, track, _SECOND_EXAMPLES):
@@ -81,13 +82,11 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
     return learn()
 
 
-def doubtful_frames(track: Track) -> list[int]:
-    """The frames that the person's model can improve. In the others it would repeat what it was taught."""
-    limit = _error_limit(track)
+def doubtful_frames(track: Track, model: PersonalModel) -> list[int]:
     return [
         frame
         for frame, seen in sorted(track.items())
-        if seen.has_points and (seen.step == Step.DETECTOR or seen.expected_error > limit)
+        if seen.has_points and (seen.step == Step.DETECTOR or seen.expected_error > model.error_limit)
     ]
 
 
@@ -108,17 +107,13 @@ def refit_frames(track: Track, frames: list[int], model: PersonalModel, store: F
         for frame in run if correlation > LIKE_ENOUGH else ():
             seen = track[frame]
             points = store.records([seen.slot])["points"][0] + as_points(change * seen.window.side)
-            store.revise(seen.slot, points, fitted.errors)
-            track[frame] = seen._replace(expected_error=fitted.expected_error, step=Step.MODEL)
+            revised = store.revise(seen, points, fitted.errors)
+            track[frame] = revised._replace(expected_error=fitted.expected_error, step=Step.MODEL)
         return correlation
 
     return {
         frame: correlation for run, correlation in zip(runs, side_by_side(refit, runs), strict=True) for frame in run
     }
-
-
-def _error_limit(track: Track) -> float:
-    return _DOUBTFUL * float(np.quantile([seen.expected_error for seen in track.values() if seen.has_points], 0.2))
 
 
 def spread(frames: list[int], track: Track, count: int) -> list[int]:

@@ -1,15 +1,15 @@
 """Train a person's detector on what the video shows, and look for them with it."""
 
 import cmath
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from facetrail.geometry.crop import face_window
 from facetrail.geometry.plane import Window
 from facetrail.runtime.arrays import Floats, Pixels
-from facetrail.tracking.observations import FaceStore, Track
+from facetrail.tracking.face_store import FaceStore
+from facetrail.tracking.observations import Track
 from facetrail.tracking.personal.detector.mixture import Hit, PersonDetector, View
 from facetrail.tracking.personal.detector.training import Scene, train_from_shapes
 from facetrail.tracking.personal.learning import learnable_frames, spread
@@ -18,12 +18,11 @@ from facetrail.video.frame import Frame
 DETECTED = 0.0
 """The score above which a hit is taken for the person before there is a landmark model to check it."""
 
-_EXAMPLES, _STRANGERS, _SCENES = 32, 24, 32
+_EXAMPLES, _STRANGERS, _SCENES = 24, 24, 20
 _SCENE_SIDES, _CLOSE_SIDES = 3.0, 1.5
 _LEVEL = 2 ** (1 / 5)  # five pyramid levels an octave
 _ROLL = cmath.exp(0.3j)
-_CERTAIN = 0.5  # a score at which no other size or roll need be tried
-_WIDEST = 12.0  # a face that fits more often than this into the frame is too costly to search for everywhere
+_HOPELESS, _CERTAIN = -0.75, 0.5  # scores beyond which no other size or roll need be tried
 
 
 def train_detector(track: Track, others: list[Track], scenes: Sequence[Scene], store: FaceStore) -> PersonDetector:
@@ -61,29 +60,10 @@ def search_near(detector: PersonDetector, frame: Frame, expected: Window, distan
     """
     sizes = (1,) if distance < 8 else (1, _LEVEL**2, _LEVEL**-2)
     rough = detector.search(frame, map(expected.scaled, sizes), min(2.75 + 0.25 * distance, 4), _CERTAIN)
-    return rough if rough.score >= _CERTAIN else _closer(detector, frame, rough)
+    return _closer(detector, frame, rough) if _HOPELESS < rough.score < _CERTAIN else rough
 
 
 def _closer(detector: PersonDetector, frame: Frame, rough: Hit) -> Hit:
     changes = (_LEVEL, 1 / _LEVEL, _ROLL, 1 / _ROLL)
     close = detector.search(frame, map(face_window(rough.points).scaled, changes), _CLOSE_SIDES, _CERTAIN)
     return max(rough, close, key=lambda hit: hit.score)
-
-
-def search_everywhere(detector: PersonDetector, frame: Frame, track: Track) -> Hit | None:
-    """The whole frame, coarsely, at the sizes and the roll that the person shows elsewhere; then closely."""
-    hits = [
-        detector.search(frame, [face], max(frame.width, frame.height) / abs(face.side), math.inf)
-        for face in _usual_windows(frame, track)
-    ]
-    best = max(hits, key=lambda hit: hit.score, default=None)
-    return best and _closer(detector, frame, best)
-
-
-def _usual_windows(frame: Frame, track: Track) -> Iterator[Window]:
-    sides = np.array([seen.window.side for seen in list(track.values())[:: len(track) // 200 + 1]])
-    smallest, largest = np.quantile(abs(sides), [0.1, 0.9]).tolist()
-    size, heading = largest * _LEVEL, cmath.exp(1j * cmath.phase((sides / abs(sides)).sum()))
-    while size >= max(smallest / _LEVEL**2, max(frame.width, frame.height) / _WIDEST):
-        yield Window(complex(frame.width, frame.height) / 2, size * heading)
-        size /= _LEVEL**2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from facetrail.geometry.plane import Window
 from facetrail.runtime.arrays import Floats, Pixels
-from facetrail.tracking.personal.detector.tree import CELL, WINDOW_PIXELS, Tree, part_windows
+from facetrail.tracking.personal.detector.tree import CELL, WINDOW_PIXELS, Tree, feature_map
 from facetrail.video.frame import Frame
 
 
@@ -39,11 +39,11 @@ class PersonDetector:
 
     def hits(self, view: View, count: int = 1) -> list[Hit]:
         """The best `count` placements of each tree."""
-        windows = part_windows(view.image)
+        seen = feature_map(view.image)
         return [
-            Hit(score, view.region.to_frame(tree.points(cells), len(view.image)), index, tree.features(windows, cells))
+            Hit(score, view.region.to_frame(tree.points(cells), len(view.image)), index, tree.features(seen, cells))
             for index, tree in enumerate(self.trees)
-            for score, cells in tree.best(windows, count)
+            for score, cells in tree.best(seen, count)
         ]
 
     def search(self, frame: Frame, faces: Iterable[Window], sides: float, enough: float) -> Hit:

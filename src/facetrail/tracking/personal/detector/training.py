@@ -13,13 +13,13 @@ from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.tracking.personal.degrade import degraded
 from facetrail.tracking.personal.detector.mixture import Hit, PersonDetector, View
 from facetrail.tracking.personal.detector.svm import passive_aggressive, train_svm
-from facetrail.tracking.personal.detector.tree import CEILINGS, WINDOW_PIXELS, Tree, part_cells, part_windows
+from facetrail.tracking.personal.detector.tree import CEILINGS, CELL, WINDOW_PIXELS, Tree, feature_map, part_cells
 from facetrail.video.frame import Frame
 
 _COST = 0.05
 _MINING_ROUNDS = 4
 _MINED_A_VIEW = 6
-_BLOBS = 24
+_BLOBS = 12
 _LATENT_ROUNDS = 2
 _TURNED = 0.17  # the nose tip's distance from between the cheeks, in face widths
 _FEWEST_A_TREE = 3
@@ -53,10 +53,10 @@ def train_from_boxes(
     faces = _varied([(frame.grey(window, CROP_SIZE), mean_shape) for frame, window in boxes])
     tree = _untrained(mean_shape)
     positives = [_labelled(tree, *face) for face in faces]
-    seen = [part_windows(halved(crop)) for crop, _ in faces]
+    seen = [feature_map(halved(crop)) for crop, _ in faces]
     for _ in range(_LATENT_ROUNDS):
         _train((tree,), [positives], scenes, [])
-        positives = [tree.features(windows, tree.best(windows)[0].cells) for windows in seen]
+        positives = [tree.features(one, tree.best(one)[0].cells) for one in seen]
     return _train((tree,), [positives], scenes, [])
 
 
@@ -77,7 +77,7 @@ def _train(
     """Solve and mine in turn. Each example has its own slack and touches one tree, so the trees solve separately."""
     detector, examples = PersonDetector(trees), [list(group) for group in positives]
     duals = [np.zeros(0, np.float32) for _ in trees]
-    strangers = [part_windows(halved(crop)) for crop in (*other_people, *_soft_blobs())]
+    strangers = [feature_map(halved(crop)) for crop in (*other_people, *_soft_blobs())]
     for tree, group in zip(trees, positives, strict=True):
         tree.weights = np.minimum(0.05 * np.mean(group, 0), CEILINGS)
     for turn in range(_MINING_ROUNDS):
@@ -119,8 +119,8 @@ def _varied(faces: list[tuple[Pixels, Floats]]) -> list[tuple[Pixels, Floats]]:
 
 
 def _labelled(tree: Tree, crop: Pixels, points: Floats) -> Floats:
-    windows = part_windows(halved(crop))
-    return tree.features(windows, np.round(part_cells(_shrunk(points))).astype(np.intp).clip(0, len(windows) - 1))
+    cells = np.round(part_cells(_shrunk(points))).astype(np.intp).clip(0, WINDOW_PIXELS // CELL - 1)
+    return tree.features(feature_map(halved(crop)), cells)
 
 
 def _untrained(points: Floats) -> Tree:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from facetrail.geometry.features import CHANNELS, orientation_cells
 from facetrail.geometry.markup import GROUPS
 from facetrail.runtime.arrays import Floats, Integers, Pixels
+from facetrail.runtime.compiled import compiled
 from facetrail.tracking.personal.detector.distance_transform import best_placement
 
 WINDOW_PIXELS = 64
@@ -39,14 +39,40 @@ CEILINGS = np.full(_SPRINGS.stop + 1, np.inf, np.float32)
 CEILINGS[_SPRINGS][::2] = -0.02
 
 
-def part_windows(image: Pixels) -> Floats:
-    """(rows, columns, features): what a part sees at each place. Place (0, 0) is centred on cell (0, 0)."""
-    reach = PART_CELLS // 2
-    cells = np.pad(
-        orientation_cells(image, CELL) - np.float32(_TYPICAL_FEATURE), ((reach, reach), (reach, reach), (0, 0))
-    )
-    windows = sliding_window_view(cells, (PART_CELLS, PART_CELLS, CHANNELS))
-    return windows.reshape(*windows.shape[:2], _FILTER_LENGTH)
+def feature_map(image: Pixels) -> Floats:
+    """The image's cells, with a margin so that a part can be centred on any of them."""
+    cells, reach = orientation_cells(image, CELL), PART_CELLS // 2
+    padded = np.zeros((len(cells) + 2 * reach, cells.shape[1] + 2 * reach, CHANNELS), np.float32)
+    np.subtract(cells, np.float32(_TYPICAL_FEATURE), out=padded[reach:-reach, reach:-reach])
+    return padded
+
+
+@compiled
+def _responses(seen: Floats, filters: Floats) -> Floats:
+    """(parts, rows, columns) of (parts, 5, 5, channels) filters on a `feature_map`.
+
+    Each channel is laid out as one long row, margins and all, which keeps the inner loop long.
+    """
+    height, width = seen.shape[:2]
+    rows, columns = height - PART_CELLS + 1, width - PART_CELLS + 1
+    planes, flat = np.zeros((CHANNELS, height * width + PART_CELLS), np.float32), seen.reshape(-1, CHANNELS)
+    for at in range(len(flat)):
+        for channel in range(CHANNELS):
+            planes[channel, at] = flat[at, channel]
+    responses, total = np.empty((len(filters), rows, columns), np.float32), np.empty(rows * width, np.float32)
+    for part in range(len(filters)):
+        total[:] = 0
+        for channel in range(CHANNELS):
+            for y in range(PART_CELLS):
+                taps, line = filters[part, y, :, channel], planes[channel, y * width :]
+                a, b, c, d, e = taps[0], taps[1], taps[2], taps[3], taps[4]
+                for at in range(len(total)):
+                    near = a * line[at] + b * line[at + 1] + c * line[at + 2]
+                    total[at] += near + d * line[at + 3] + e * line[at + 4]
+        for row in range(rows):
+            for column in range(columns):
+                responses[part, row, column] = total[np.uint64(row * width + column)]
+    return responses
 
 
 def part_cells(points: Floats) -> Floats:
@@ -72,16 +98,17 @@ class Tree:
         self.rest = part_cells(self.shape)
         self._anchors = np.round(self.rest - self.rest[PARENTS]).astype(np.intp)
 
-    def features(self, windows: Floats, cells: Integers) -> Floats:
+    def features(self, seen: Floats, cells: Integers) -> Floats:
         """y of equation 2, so that weights @ y is the score of the parts at these cells."""
         stretch = (cells - cells[PARENTS] - self._anchors)[1:]
         springs = np.stack([stretch**2, stretch], -1).ravel()
-        return np.concatenate([windows[cells[:, 1], cells[:, 0]].ravel(), springs, [_BIAS_FEATURE]], dtype=np.float32)
+        patches = [seen[y : y + PART_CELLS, x : x + PART_CELLS].ravel() for x, y in cells.tolist()]
+        return np.concatenate([*patches, springs, [_BIAS_FEATURE]], dtype=np.float32)
 
-    def best(self, windows: Floats, count: int = 1) -> list[Placement]:
+    def best(self, seen: Floats, count: int = 1) -> list[Placement]:
         """The highest-scoring placements, exactly (equation 4), with their noses at least a part apart."""
-        filters, springs = self.weights[_FILTERS].reshape(PART_COUNT, -1), self.weights[_SPRINGS].reshape(-1, 4)
-        scores = (filters @ windows.reshape(-1, _FILTER_LENGTH).T).reshape(PART_COUNT, *windows.shape[:2])
+        scores = _responses(seen, self.weights[_FILTERS].reshape(PART_COUNT, PART_CELLS, PART_CELLS, CHANNELS))
+        springs = self.weights[_SPRINGS].reshape(-1, 4)
         choices = {}
         for part in range(PART_COUNT - 1, 0, -1):  # children come after their parents
             message, *choices[part] = best_placement(scores[part], springs[part - 1], self._anchors[part])
