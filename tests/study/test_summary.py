@@ -33,6 +33,7 @@ def test_a_collection_gives_one_table_with_every_video_once(command, talk):
     study = talk.parent.parent
     save_result(acted(count=50), study / "empty.facetrail")
     export(talk, "facetrail", talk.parent)
+    save_result(acted(actor(range(50))), talk.with_suffix(".everybody.facetrail"))
     assert "3 rows for 2 videos" in command("summarize", study, talk).out
     with (study / "study.csv").open(encoding="utf-8-sig") as file:
         rows = [(row["video"], row["person"], row["name"], row["blinks"]) for row in csv.DictReader(file)]

@@ -24,10 +24,11 @@ def portrait_of(frame: Frame, face: Window) -> bytes:
 
 
 def best_portrait(track: Track, video: VideoInfo, store: FaceStore, frames: FrameCache) -> bytes:
-    """Of those that Step 1 has taken. The video is read again only for somebody whom it did not find."""
-    taken = {frame: seen for frame, seen in track.items() if seen.appraisal.portrait != NO_SLOT}
-    best = _portrait_frame(taken or track, video)
-    return store.picture(taken[best].appraisal.portrait) if taken else portrait_of(frames.get(best), track[best].window)
+    """One that Step 1 has taken, if that shows as much of the head as any; if not, the video is read again."""
+    choice = _showing_most(track, video)
+    best = best_frame(track, [frame for frame in choice if track[frame].appraisal.portrait != NO_SLOT] or choice)
+    slot = track[best].appraisal.portrait
+    return portrait_of(frames.get(best), track[best].window) if slot == NO_SLOT else store.picture(slot)
 
 
 def best_frame(track: Track, frames: Sequence[int]) -> int:
@@ -37,12 +38,12 @@ def best_frame(track: Track, frames: Sequence[int]) -> int:
     return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].expected_error, frame))
 
 
-def _portrait_frame(track: Track, video: VideoInfo) -> int:
-    """The best frame; if possible, of those that are about as sure and have the whole head in the picture."""
+def _showing_most(track: Track, video: VideoInfo) -> list[int]:
+    """The frames with sure points; if possible, only those that have the whole head in the picture."""
     limit = _SURE_ENOUGH * min(seen.expected_error for seen in track.values())
     sure = np.array([frame for frame, seen in track.items() if seen.expected_error <= limit])
     centres, sides = np.array([track[frame].window for frame in sure.tolist()]).T
     rows = sure - video.first_frame
     width, height = video.sizes[rows, 0] * video.pixel_aspects[rows], video.sizes[rows, 1]
     room = np.min([centres.real, centres.imag, width - centres.real, height - centres.imag], 0)
-    return best_frame(track, sure[room > _MARGIN * abs(sides) / 2].tolist() or sure.tolist())
+    return list(sure[room > _MARGIN * abs(sides) / 2].tolist() or sure.tolist())
