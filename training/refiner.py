@@ -22,10 +22,11 @@ from training.loop import begin, in_half_precision, run_steps
 from training.torch_layers import Optimiser, TorchNetwork
 
 BATCH = 32
-_SHARES = {Kind.STILL: 68, Kind.INFANT: 4, Kind.PROFILE: 20, Kind.TURNED: 1, Kind.MESHED: 3, Kind.EYES_CLOSED: 5}
+_SHARES = {Kind.STILL: 74, Kind.INFANT: 4, Kind.PROFILE: 14, Kind.TURNED: 1, Kind.MESHED: 3, Kind.EYES_CLOSED: 5}
 _NARROW_EYES = 4.5  # pixels of a stored crop
 _WITH_THE_JAW = [7, 8, 9, *range(55, 60), 65, 66, 67]
 _NO_FACE_SHARE = 0.05
+_POINT_WEIGHTS = torch.ones(POINT_COUNT).index_fill(0, torch.arange(36, 48), 2)  # a pixel matters most in the eyes
 _MODEL_LABELLED = 0.3  # the weight of a point that no data set gives
 
 
@@ -106,7 +107,7 @@ def tensors(lessons: list[list[Floats]]) -> list[torch.Tensor]:
 
 
 def main() -> None:
-    arguments = public_arguments(__doc__, steps=24_000)
+    arguments = public_arguments(__doc__, steps=42_000)
     begin()
     faces, others = load_examples(arguments.stills, arguments.public, arguments.work, arguments.output)
     starts = Starts(faces, LandmarkNetwork(load_weights("landmarks", arguments.output)), np.random.default_rng(0))
@@ -139,7 +140,7 @@ def main() -> None:
         position_loss = 4 * torch.log1p(distance / 4)  # the mean distance, but gentler on gross errors
         error_loss = answer[..., 2] + distance.detach() * torch.exp(-answer[..., 2])
         presence_loss = binary_cross_entropy_with_logits(answer[..., 3].mean(1), is_face)
-        return ((position_loss + 0.3 * error_loss) * weights).mean() + 0.3 * presence_loss
+        return ((position_loss + 0.3 * error_loss) * weights * _POINT_WEIGHTS).mean() + 0.3 * presence_loss
 
     def check() -> str:
         figures = []

@@ -52,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--trained", type=Path, metavar="PATH", help="generic models made by `facetrail train`")
 
     add = parser.add_argument_group("many videos").add_argument
-    add("--jobs", type=parse_count, metavar="N", help="videos to track at once (default: one for each core)")
+    add("--jobs", type=parse_count, metavar="N", help="videos to track at once (default: as many as fill the cores)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files")
     add(
         "--resume",
