@@ -2,8 +2,9 @@
 
 usage: python benchmarks/speed.py [--peer NAME=COMMAND]... [--runs N] INPUT[:FACES]...
 
-A peer's COMMAND is followed by an output folder, the input and `--faces FACES`. Each figure is the best of its runs,
-which take turns, so that a change in the machine's pace falls on all alike.
+A folder stands for all its MP4 files, in one command. A peer's COMMAND is followed by an output folder, the input and
+`--faces FACES`. Each figure is the best of its runs, which take turns, so that a change in the machine's pace falls on
+all alike. Memory is that of the largest process.
 """
 
 import argparse
@@ -17,9 +18,10 @@ from pathlib import Path
 
 DECODE = """
 import sys, av
-with av.open(sys.argv[1]) as file:
-    file.streams.video[0].thread_type = "AUTO"
-    print(sum(1 for _ in file.decode(video=0)))
+for path in sys.argv[1:]:
+    with av.open(path) as file:
+        file.streams.video[0].thread_type = "AUTO"
+        print(sum(1 for _ in file.decode(video=0)))
 """
 
 
@@ -42,14 +44,16 @@ def main() -> None:
     peers = {name: shlex.split(command) for name, _, command in (peer.partition("=") for peer in arguments.peer)}
     for wanted in arguments.inputs:
         path, _, faces = wanted.partition(":")
-        decode = [sys.executable, "-c", DECODE, path]
-        frames = int(subprocess.check_output(decode))
+        files = sorted(map(str, Path(path).glob("*.mp4"))) or [path]
+        decode = [sys.executable, "-c", DECODE, *files]
+        frames = sum(map(int, subprocess.check_output(decode).split()))
         with tempfile.TemporaryDirectory() as out:
             commands = {
-                "facetrail": [sys.executable, "-m", "facetrail", "track", path, "-o", out],
+                "facetrail": [sys.executable, "-m", "facetrail", "track", *files, "-o", out, "--no-resume"],
                 "decoding alone": decode,
             }
-            commands |= {name: [*peer, f"{out}/{name}", path, "--faces", faces or "1"] for name, peer in peers.items()}
+            for name, peer in peers.items():
+                commands[name] = [*peer, f"{out}/{name}", *files, "--faces", faces or "1"]
             runs = [{name: measure(command) for name, command in commands.items()} for _ in range(arguments.runs)]
         best = {name: min(run[name] for run in runs) for name in commands}
         print(f"{Path(path).name}, {frames} frames")

@@ -31,7 +31,6 @@ class Workers:
         self._cores, self._takes_part = max(usable_cores() // count, 1), takes_part
         self._start = partial(WorkerProcess, self._cores, preload)
         self._processes = [self._start() for _ in range(count - takes_part)]
-        self._threads: list[threading.Thread] = []
         self._changing, self._is_open = threading.Lock(), True
 
     def run(self, work: Work, items: Sequence[Item], hear: Callable[[int, Any], None]) -> None:
@@ -56,11 +55,11 @@ class Workers:
                 pass_on(*news.get())
 
         own = taken(waiting) if self._takes_part else None
-        self._threads = [
+        threads = [
             threading.Thread(target=self._drive, args=(process, work, waiting, news), daemon=True)
             for process in self._processes
         ]
-        for thread in self._threads:
+        for thread in threads:
             thread.start()
         while left:
             if own:
@@ -71,7 +70,7 @@ class Workers:
                 with suppress(Empty):
                     pass_on(*news.get(timeout=_WAKE_SECONDS))
             own = taken(waiting) if self._takes_part else None
-        for thread in self._threads:
+        for thread in threads:
             thread.join()
 
     def map(self, work: Callable[[Item], Answer], items: Sequence[Item], done: Callable[[int], None]) -> list[Answer]:
