@@ -2,7 +2,7 @@
 
 usage: python benchmarks/speed.py [--peer NAME=COMMAND]... [--runs N] INPUT[:FACES]...
 
-A folder stands for all its MP4 files, in one command. A peer's COMMAND is followed by an output folder, the input and
+A folder stands for all its videos, in one command. A peer's COMMAND is followed by an output folder, the input and
 `--faces FACES`. Each figure is the best of its runs, which take turns, so that a change in the machine's pace falls on
 all alike. Memory is that of the largest process.
 """
@@ -44,7 +44,7 @@ def main() -> None:
     peers = {name: shlex.split(command) for name, _, command in (peer.partition("=") for peer in arguments.peer)}
     for wanted in arguments.inputs:
         path, _, faces = wanted.partition(":")
-        files = sorted(map(str, Path(path).glob("*.mp4"))) or [path]
+        files = sorted(str(one) for one in Path(path).glob("*") if one.suffix in (".mp4", ".avi", ".mkv")) or [path]
         decode = [sys.executable, "-c", DECODE, *files]
         frames = sum(map(int, subprocess.check_output(decode).split()))
         with tempfile.TemporaryDirectory() as out:

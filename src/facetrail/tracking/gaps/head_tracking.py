@@ -3,7 +3,6 @@
 from itertools import takewhile
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from facetrail.geometry.crop import box_of_window, window_of_box
@@ -43,7 +42,9 @@ class _Head(NamedTuple):
         return self.window.scaled(1 / _HEAD_PER_FACE)
 
     def correlation(self, other: "_Head") -> float:
-        return float(cv2.matchTemplate(self.thumbnail, other.thumbnail, cv2.TM_CCOEFF_NORMED).item())
+        """It is lowered where the contrasts differ, or a faintly shaded wall could pass for a head."""
+        one, two = (head.thumbnail - head.thumbnail.mean() for head in (self, other))
+        return float(2 * np.vdot(one, two) / (np.vdot(one, one) + np.vdot(two, two) + 1))
 
 
 def track_head(steps: PersonalSteps, person: TrackedPerson, gap: Gap) -> None:
@@ -94,8 +95,10 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     if frames.stop in heads:
         return {at: heads[at].face for at in heads if at in frames}, True
     del heads[start]
-    free = takewhile(lambda at: not steps.people.is_taken(at, heads[at].face), heads)
-    return {at: heads[at].face for at in free if heads[at].correlation(first) > _LIKE_FIRST}, False
+    alike = takewhile(lambda at: heads[at].correlation(first) > _LIKE_FIRST, heads)
+    return {
+        at: heads[at].face for at in takewhile(lambda at: not steps.people.is_taken(at, heads[at].face), alike)
+    }, False
 
 
 def head_window(track: Track, frame: int, store: FaceStore) -> Window:
