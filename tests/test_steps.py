@@ -12,7 +12,7 @@ import facetrail
 from facetrail import pipeline
 from facetrail.result import Step
 from facetrail.settings import Settings
-from facetrail.tracking.first_pass.fitter import LOST, GenericFitter
+from facetrail.tracking.first_pass.fitter import GenericFitter
 from facetrail.tracking.gaps import steps
 from facetrail.tracking.models import load_models
 from tests.support.clips import encode, film, hopper, misfit, sway
@@ -22,11 +22,13 @@ BLIND = range(30, 70)
 
 
 class BlindedFitter(GenericFitter):
-    """In the `BLIND` frames, the generic networks find too little evidence to begin or to go on with a face."""
+    """In the `BLIND` frames, Step 1 neither begins nor goes on with a face."""
 
-    def judge(self, frame, *arguments, **options):
-        rough, evidence = super().judge(frame, *arguments, **options)
-        return rough, min(evidence, LOST - 0.1) if frame.index in BLIND else evidence
+    def fit_new(self, frame, *arguments, **options):
+        return None if frame.index in BLIND else super().fit_new(frame, *arguments, **options)
+
+    def fit_near(self, frame, *arguments, **options):
+        return None if frame.index in BLIND else super().fit_near(frame, *arguments, **options)
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +58,17 @@ def assert_fills_the_gap(path, before, after, step):
 
 def test_step_2_finds_a_person_whom_the_generic_networks_miss(clip, blinded):
     assert_fills_the_gap(clip, "generic", "detector", Step.DETECTOR)
+
+
+def test_the_persons_own_models_add_no_face_where_the_generic_networks_see_none(clip, blinded, monkeypatch):
+    def judge(self, frame, *arguments, **options):
+        rough, evidence = GenericFitter.judge(self, frame, *arguments, **options)
+        return rough, -1 if frame.index in BLIND else evidence
+
+    monkeypatch.setattr(BlindedFitter, "judge", judge)
+    missed = set(range(len(PLACES))) - set(tracked(clip, "generic").frames)
+    person = tracked(clip)
+    assert len(missed) > 10 and missed.isdisjoint(person.frames[person.has_points])
 
 
 def test_step_3_mends_points_that_the_generic_networks_misplace(clip, monkeypatch):

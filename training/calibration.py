@@ -28,7 +28,7 @@ _SHOWN = 200  # pixels a side
 
 
 def candidates(public: Path, fitter: GenericFitter) -> Iterator[tuple[float, ...]]:
-    """For each sign of a face in the held-out photos: its `signs`, and whether it is one.
+    """For each sign of a face in the held-out photos: its `signs`, its score in the search, and whether it is one.
 
     Every other photo is halved and compressed, as video is. Faces too small to be asked for count neither way.
     """
@@ -43,7 +43,7 @@ def candidates(public: Path, fitter: GenericFitter) -> Iterator[tuple[float, ...
             distances = abs(as_complex(box_centre(boxes)) - rough.window.centre) / np.maximum(sizes, 1)
             is_face = bool(((distances < 0.45) & (boxes[:, 2] >= 16)).any())
             if rough.window.coincides(hit.window) and (is_face or distances.min() > 0.7):
-                yield *fitter.signs(frame, rough), is_face
+                yield *fitter.signs(frame, rough), hit.score, is_face
 
 
 def fits(faces: Examples, fitter: GenericFitter, copies: int, random: Generator) -> Iterator[tuple[float, bool]]:
@@ -76,8 +76,11 @@ def main() -> None:
     begin()
     faces, _ = load_examples(arguments.stills, arguments.public, arguments.work, arguments.output)
     fitter = load_models(Settings()).fitter
+    found = np.array(list(candidates(arguments.public, fitter))).reshape(-1, 6)
+    *slopes, offset = logistic_regression(faces_or_not := np.delete(found, 4, 1))
     tables = {
-        "face": np.array(list(candidates(arguments.public, fitter))).reshape(-1, 5),
+        "face": faces_or_not,
+        "detected": np.c_[found[:, :4] @ slopes + offset, found[:, 4:]],
         "good_fit": np.array(list(fits(faces, fitter, arguments.steps, np.random.default_rng(0)))).reshape(-1, 2),
     }
     np.savez(arguments.work / "calibration_samples.npz", **tables)

@@ -12,21 +12,26 @@ import numpy as np
 from facetrail.networks.weights import load_weights
 from facetrail.runtime.arrays import Floats
 
-CONVINCING = 1.0
-"""The log-odds that a face needs to be reported. About one held-out photo in twenty then has a false one."""
+CONVINCING = 1.25
+"""The log-odds that a face needs to be reported. About one held-out photo in sixty then has a false one."""
 _HIDDEN_WEIGHT = 0.25  # a hidden point is a guess in any case, and says less of the fit
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Two logistic regressions: the weights of their features, and then a constant."""
+    """Three logistic regressions: the weights of their features, and then a constant."""
 
     face: Floats
+    detected: Floats
     good_fit: Floats
 
     def evidence(self, signs: Sequence[float]) -> float:
         """The log-odds of a face, from what `GenericFitter.signs` gives."""
         return float(self.face[:-1] @ signs + self.face[-1])
+
+    def evidence_of_detection(self, evidence: float, score: float) -> float:
+        """The same where a search found the face, with this score. That is a second view of it, at another size."""
+        return float(self.detected[:-1] @ (evidence, score) + self.detected[-1])
 
     def chance_of_good_fit(self, errors: Floats, visibility: Floats) -> Floats:
         """(...) for (..., 68) points: that their mean error is under 6% of the face's size."""

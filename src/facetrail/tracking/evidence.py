@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from facetrail.tracking.observations import Track
 
-_LUCK = 0.9  # log-odds that chance can add to a single look, for each factor of e in the frames searched
-_VIDEO_MARGIN = 1.0  # a false track spoils many frames; with this, one held-out photo in 70 would have a false face
+_LUCK = 0.55  # log-odds that chance can add to a single look, for each factor of e in the frames searched
 
 
 def track_evidence(track: Track, shot_bounds: Sequence[int] = ()) -> float:
@@ -24,5 +23,4 @@ def track_evidence(track: Track, shot_bounds: Sequence[int] = ()) -> float:
         return -math.inf
     shot = bisect_right(shot_bounds, min(track))
     searched = shot_bounds[shot] - shot_bounds[shot - 1] if shot_bounds else 1
-    luck = math.log(searched) * _LUCK / math.sqrt(len(looks))
-    return sum(looks) / len(looks) - max(luck, min(math.log(searched), _VIDEO_MARGIN))
+    return sum(looks) / len(looks) - math.log(searched) * _LUCK / math.sqrt(len(looks))

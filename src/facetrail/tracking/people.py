@@ -16,6 +16,7 @@ from facetrail.tracking.personal.detector.mixture import PersonDetector
 from facetrail.tracking.personal.detector.training import Scene
 from facetrail.tracking.personal.learning import PersonalModel
 
+_MUCH_NEARER = 1.5  # times as large
 _ESTABLISHED = 12  # the frames that a person needs to get models of their own
 # How far a face may differ in log size and in roll from a known one: at once, for each frame between, and at most.
 _CHANGE, _CHANGE_A_FRAME, _MOST_CHANGE = 0.3, 0.03, 0.9
@@ -94,6 +95,14 @@ class People:
         """Whether the middle of the window is on a face that somebody has landmarks on."""
         others = (person.track[frame] for person in self.established if frame in person.track)
         return any(seen.has_points and seen.window.separation(window) < ON_TARGET for seen in others)
+
+    def is_hidden(self, frame: int, window: Window) -> bool:
+        """Whether the window lies on the head of somebody who is much nearer to the camera."""
+        others = (person.track[frame].window for person in self.established if frame in person.track)
+        return any(
+            abs(other.side) > _MUCH_NEARER * abs(window.side) and other.separation(window) < OVERLAPPING
+            for other in others
+        )
 
     def final_tracks(self) -> list[Track]:
         """The longest on screen first."""

@@ -52,15 +52,18 @@ class GenericFitter:
 
     def faces_in(self, frame: Frame, tiles: list[Tile]) -> list[Face]:
         """The faces that one frame alone gives evidence of."""
-        fits = (self.fit_new(frame, hit.window) for hit in self.detector.detect(frame, tiles))
+        fits = (self.fit_new(frame, hit.window, score=hit.score) for hit in self.detector.detect(frame, tiles))
         return [fit.face for fit in fits if fit and fit.face.evidence > CONVINCING]
 
-    def fit_new(self, frame: Frame, window: Window, least: float = WORTH_FOLLOWING) -> Fit | None:
-        """The face in a detection's window, with all the care that one frame allows."""
+    def fit_new(
+        self, frame: Frame, window: Window, least: float = WORTH_FOLLOWING, score: float | None = None
+    ) -> Fit | None:
+        """The face in a window, with all the care that one frame allows. `score` is the detector's, if it found it."""
         first = self.landmarks(frame, window)
         if first.presence < least + _HOPELESS:
             return None
         rough, evidence = self.judge(frame, first.window, off_centre=math.inf)
+        evidence = evidence if score is None else self._calibration.evidence_of_detection(evidence, score)
         if evidence < least or not rough.window.coincides(window):
             return None
         looks = [self.landmarks(frame, rough.window.scaled(_CLOSER), way) for way in (False, True)]

@@ -152,7 +152,8 @@ class GenericTracker:
         smallest = _SIZE_SLACK * (self._min_face or 0)
         free = [hit for hit in hits if hit.width >= smallest and self._is_free(frame, hit.window)]
         new = self._rejections.worth_a_look(frame.index, free)
-        for hit, fit in zip(new, side_by_side(lambda hit: self._fitter.fit_new(frame, hit.window), new), strict=True):
+        fits = side_by_side(lambda hit: self._fitter.fit_new(frame, hit.window, score=hit.score), new)
+        for hit, fit in zip(new, fits, strict=True):
             if not fit or abs(fit.face.window.side) * FACE_WIDTH_IN_SIDES < smallest:
                 self._rejections.add(frame.index, hit)
             elif fit.face.is_in_view(frame) and self._is_free(frame, fit.face.window):

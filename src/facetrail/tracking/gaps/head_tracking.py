@@ -126,5 +126,5 @@ def _record(steps: PersonalSteps, person: TrackedPerson, index: int, window: Win
         start = as_points((shape - shape[[0, 16]].mean()) * abs(window.side / face.window.side) + window.centre)
         if steps.fit_from(person, steps.frames.get(index), start, Step.NOSE):
             return
-    if steps.people.claim(index, window):
+    if not steps.people.is_hidden(index, window) and steps.people.claim(index, window):
         person.track[index] = head_only(window, Step.NOSE)

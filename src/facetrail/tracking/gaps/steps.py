@@ -11,6 +11,7 @@ from facetrail.result import Step, VideoInfo
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking import flow
 from facetrail.tracking.face_store import FaceStore
+from facetrail.tracking.first_pass.fitter import WORTH_FOLLOWING
 from facetrail.tracking.gaps.order import Gap, expected_window, gaps_to_search, is_leaving, search_gap
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import Face
@@ -37,7 +38,6 @@ from facetrail.video.frame import Frame
 _WORTH_FITTING = -0.6  # the least score of the person's detector that is worth a fit, next to a known frame
 _WORTH_FITTING_AFAR = -0.15  # the same farther into a gap
 _LIKE_IN_A_CROWD = 0.72  # a stricter failure check, for a fit that a surer face overlaps
-_RULED_OUT = -4.0  # log-odds
 _BESIDE, _UPDATE_EXAMPLES = 25, 8  # Step 4 learns from frames this near a gap, and from so many of them
 _UPDATE_SCENES_EVERY = 6
 _SECOND_PROBES = (1, 2, 4, 7)  # Step 4's distances from a known frame; 4 and 7 are ones that Step 2 skipped
@@ -163,9 +163,9 @@ class PersonalSteps:
     def _keep(self, person: TrackedPerson, frame: Frame, face: Face, step: Step) -> bool:
         if not face.is_in_view(frame) or not person.could_be(frame.index, face.window):
             return False
-        # The person's own models speak for the face, so the generic networks need only not rule it out.
+        # The person's own models also fit coats and bottles, so the generic networks must find a face likely there.
         rough, evidence = self.models.fitter.judge(frame, face.window, off_centre=math.inf)
-        if evidence < _RULED_OUT or not self.people.claim(frame.index, face.window):
+        if evidence < WORTH_FOLLOWING or not self.people.claim(frame.index, face.window):
             return False
         person.track[frame.index] = self.store.add(replace(face, visibility=rough.visibility), step)
         return True
