@@ -132,7 +132,7 @@ def test_a_seek_that_gives_other_pixels_is_not_trusted(long_clip, monkeypatch):
     monkeypatch.setattr(stretches, "_checksum", lambda frame: frame.index)  # a span counts from 0, so none matches
     done = []
     result = tracked(long_clip.path, progress=lambda stage, count, total: stage == "Tracking" and done.append(count))
-    assert done.count(1) == 2
+    assert sorted(done) != done  # it began again
     assert [len(person.frames) for person in result.people] == [160, 95]
 
 

@@ -2,7 +2,7 @@
 
 from facetrail.networks.detector import Detection
 
-_REMEMBERED = 100  # frames
+_REMEMBERED = 250  # frames
 _STRONGER = 0.75  # a sign that scores this much more than before gets a new look
 _CLEAR = 1.0  # and so does any with this score
 _SAME_SIZE = 1.3

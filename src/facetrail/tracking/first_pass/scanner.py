@@ -60,8 +60,12 @@ class Scanner:
         self._fruitless[:] = 0
 
     def settle(self) -> None:
-        """The shot began before this scanner did, so the people that it found at first have not just come."""
-        self._fruitless[:] = 1 / _TIRING
+        """The shot began before this scanner did, so the people that it found at first have not just come.
+
+        The tiles for the smallest faces cost most and wait longest, since far people take long to cross the picture.
+        """
+        steps = np.array([tile.step for tile in self.tiles])
+        self._fruitless[:] = np.where(steps == steps.min(), _MOST_TIRED - 1, 1) / _TIRING
 
     def overdue(self, frame: Frame) -> list[Tile]:
         """For the shot's last frame: the tiles in which somebody may have come in unseen."""

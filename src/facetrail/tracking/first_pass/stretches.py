@@ -32,6 +32,7 @@ from facetrail.video.frame import Frame
 from facetrail.video.source import Video
 
 OVERLAP = 5  # frames
+_TELL_EVERY = 5  # frames; from a worker, each message costs two switches of process
 _HEAD_START = 200 << 20  # bytes that are decoded while the networks and the compiled code load
 
 
@@ -92,7 +93,9 @@ class SpanTracker:
                 nonlocal count
                 for frame in frames:
                     yield frame
-                    tell(count := count + 1)
+                    count += 1
+                    if self.passed or count % _TELL_EVERY == 0:
+                        tell(count)
 
             recent = deque(islice(frames, done * span.longest), OVERLAP)
             is_first, count = span.start == self.settings.start and not done, done * span.longest
