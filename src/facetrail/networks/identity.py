@@ -30,6 +30,8 @@ _RARELY_BY_CHANCE = 0.7  # both cosines together; beyond it, strangers thin out 
 # Hardly any pair of strangers in the calibration is this alike, so it cannot measure how fast the evidence grows from
 # here. For clear faces we let it grow as a normal tail would, which a video of a hundred people needs.
 _BEYOND_CHANCE, _BEYOND_SLOPE = 1.3, 16.0
+# The calibration sums a few views of one person. Were less agreement to count, a wrong merge would attract further ones.
+_LEAST_AGREEMENT = 0.8
 _SHARP_SIDE = 96  # pixels of a face's window, beyond which the measure gains nothing
 
 # The parts of a signature. It is a weighted sum over faces, so two signatures of one person add up to a better one.
@@ -134,6 +136,7 @@ def comparisons(these: Floats, those: Floats) -> tuple[list[Floats], Floats]:
 
     def conditions(signatures: Floats) -> Floats:
         agreement = np.linalg.norm(signatures[:, NETWORK], axis=1)  # lower where many different views were summed
+        agreement = np.maximum(agreement, _LEAST_AGREEMENT * signatures[:, WEIGHT])
         return np.asarray(np.vstack([signatures[:, CLARITY:].T, agreement]) / signatures[:, WEIGHT])
 
     one, other = conditions(these)[:, :, None], conditions(those)[:, None]

@@ -10,6 +10,7 @@ from facetrail.geometry.plane import Window
 from facetrail.result import Step
 from facetrail.settings import Settings
 from facetrail.tracking.linking.attire import attire_evidence, attire_of
+from facetrail.tracking.linking.likeness import Describer, looks_in
 from facetrail.tracking.linking.linker import Linker
 from facetrail.tracking.linking.places import continuations, seats
 from facetrail.tracking.models import load_models
@@ -87,6 +88,16 @@ def test_a_returning_set_up_has_seats_and_a_photo_has_none():
     first = track(hopper(), range(30))
     assert seats([first, track(hopper(), range(60, 90)), track(hopper(), range(120, 150), 60)]).keys() == {(0, 1)}
     assert not seats([first, track(hopper(), [60])])
+
+
+def test_two_who_take_turns_in_one_seat_stay_two_though_they_look_a_bit_alike(monkeypatch):
+    evidence, scene = Describer.evidence, seen(hopper(), 160)[1].look.scene
+    monkeypatch.setattr(Describer, "evidence", lambda *arguments: np.maximum(evidence(*arguments), 2))
+    turns = [track((hopper(), hopper(), collins(), collins())[at % 4], range(24 * at, 24 * at + 24)) for at in range(8)]
+    for one in turns:
+        for frame, look in looks_in(one).items():
+            one[frame] = one[frame]._replace(appraisal=Appraisal(look=look._replace(scene=scene)))
+    assert [len(person) for person in linker(*range(24, 192, 24)).link(turns)] == [96, 96]
 
 
 @settings(max_examples=25)

@@ -82,7 +82,8 @@ class _Groups:
                 max(np.quantile(strangers, 0.75) - _STRANGERS_ALIKE, 0) * len(strangers) / (len(strangers) + 2)
             )
         self._places: defaultdict[int, dict[int, float]] = defaultdict(dict)
-        for hints, usually in ((continuations(tracks, video), _CONTINUING), (seats(tracks), _SEATED)):
+        seated = self._borne_out(seats(tracks))
+        for hints, usually in ((continuations(tracks, video), _CONTINUING), (seated, _SEATED)):
             self._heed({pair: hint * (_CHANGED if pair in changes else 1) for pair, hint in hints.items()}, usually)
 
     def merge(self, level: float) -> bool:
@@ -141,6 +142,13 @@ class _Groups:
             del self._places[other][gone]
             if other != kept:
                 self._note_place(kept, other, odds)
+
+    def _borne_out(self, seated: Hints) -> Hints:
+        """One camera shows one person much alike each time. So a seat says little of two who look only a bit alike."""
+        pairs = list(seated)
+        blocks = (self._evidence_of(pairs[start : start + _BLOCK]) for start in range(0, len(pairs), _BLOCK))
+        shares = np.exp(np.minimum(np.concatenate([[], *blocks]) - _MUCH_ALIKE, 0))
+        return {pair: seated[pair] * float(share) for pair, share in zip(pairs, shares, strict=True)}
 
     def _heed(self, hints: Hints, usually: float) -> None:
         """Give a kind of hint the weight that it earns here: in a photo booth, each face in the seat is a new one."""
