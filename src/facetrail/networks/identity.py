@@ -30,7 +30,7 @@ _RARELY_BY_CHANCE = 0.7  # both cosines together; beyond it, strangers thin out 
 # Hardly any pair of strangers in the calibration is this alike, so it cannot measure how fast the evidence grows from
 # here. For clear faces we let it grow as a normal tail would, which a video of a hundred people needs.
 _BEYOND_CHANCE, _BEYOND_SLOPE = 1.3, 16.0
-# The calibration sums a few views of one person. Were less agreement to count, a wrong merge would attract further ones.
+# The calibration sums a few views of one person. If less agreement counted, one wrong merge would attract more.
 _LEAST_AGREEMENT = 0.8
 _SHARP_SIDE = 96  # pixels of a face's window, beyond which the measure gains nothing
 
