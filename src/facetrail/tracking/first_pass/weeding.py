@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from facetrail.geometry.plane import ON_TARGET, Window
+from facetrail.networks.calibration import CONVINCING
 from facetrail.tracking.evidence import track_evidence
 from facetrail.tracking.first_pass.fitter import WORTH_FOLLOWING
 from facetrail.tracking.observations import Track, runs_of
@@ -44,9 +45,10 @@ def _without_parts(tracks: list[Track]) -> list[Track]:
 
 
 def _without_loose_ends(track: Track) -> Track:
-    """The track without its ends beyond the first and last sure looks, from where the networks doubted the face."""
-    looks = [(frame, seen.evidence > WORTH_FOLLOWING) for frame, seen in sorted(track.items()) if seen.was_judged]
-    seen = [frame for frame, is_seen in looks if is_seen]
-    start = max((frame + 1 for frame, _ in looks if frame < seen[0]), default=min(track))
-    stop = min((frame for frame, _ in looks if frame > seen[-1]), default=max(track) + 1)
+    """The track without its ends: from where the networks first doubt the face, beyond its outermost sure looks."""
+    looks = {frame: seen.evidence for frame, seen in track.items() if seen.was_judged}
+    sure = [frame for frame in looks if looks[frame] > CONVINCING] or [max(looks, key=looks.__getitem__)]
+    first, last, doubted = min(sure), max(sure), [frame for frame in looks if looks[frame] <= WORTH_FOLLOWING]
+    start = max((frame + 1 for frame in doubted if frame < first), default=min(track))
+    stop = min((frame for frame in doubted if frame > last), default=max(track) + 1)
     return {frame: track[frame] for frame in range(start, stop)}
