@@ -50,6 +50,7 @@ def follow_nose(
     check_boxes(source, boxed, progress, SMALLEST_TARGET, largest=2)
     generic = load_models(settings)
     with first_pass(source, settings, generic, progress) as found:
+        found.workers.close()  # the rest goes frame by frame, and their memory is better free
         video, starts = found.video, StartFinder(found, generic, progress)
         if boxed.boxes:
             frame, place = boxed.boxes[0].frame, np.array(boxed.boxes[0][1:])

@@ -14,7 +14,8 @@ from facetrail.video.source import FrameReader, Video
 
 Item = TypeVar("Item")
 
-_MOST_BYTES = 440 << 20
+_MOST_BYTES = 250 << 20
+_MOST_PASSED_BYTES = 440 << 20  # more, since nothing is decoded beside them
 _MOST_FRAMES = 1000
 _BLOCK = 48
 
@@ -33,7 +34,7 @@ class PassedFrames:
     def add(self, frame: Frame) -> None:
         self.frames.append(frame)
         self._frame_bytes, self._count = max(self._frame_bytes, frame.nbytes), self._count + 1
-        if max(self._count, self._expected) > _room(self._frame_bytes):
+        if max(self._count, self._expected) > _room(self._frame_bytes, _MOST_PASSED_BYTES):
             self.frames.clear()
 
 
@@ -42,8 +43,8 @@ class FrameCache:
 
     def __init__(self, reader: FrameReader, frame_bytes: int, frames: Iterable[Frame] = ()) -> None:
         """Takes over the reader, and any frames that are at hand."""
-        self._reader, self._room = reader, _room(frame_bytes)
         self._frames = OrderedDict((frame.index, frame) for frame in frames)
+        self._reader, self._room = reader, max(_room(frame_bytes, _MOST_BYTES), len(self._frames))
         self._coming: Task[list[Frame]] | None = None
 
     def get(self, index: int, direction: int = 1) -> Frame:
@@ -129,5 +130,5 @@ class VideoFrames(FrameCache):
         return VideoFrames, self._origin
 
 
-def _room(frame_bytes: int) -> int:
-    return max(min(_MOST_BYTES // frame_bytes, _MOST_FRAMES), 1)
+def _room(frame_bytes: int, most_bytes: int) -> int:
+    return max(min(most_bytes // frame_bytes, _MOST_FRAMES), 1)
