@@ -82,7 +82,7 @@ def time_commands(
             if not any(export in pair for pair in evaluations):
                 shutil.rmtree(export)  # or the disk would still be busy with it during the next
         for pair in evaluations:
-            figures[f"evaluate {' '.join(pair)}"] = measure([*facetrail, "evaluate", *pair])
+            figures[f"evaluate {' '.join(pair)}"] = measure([*facetrail, "evaluate", *pair, "--overwrite"])
     return figures
 
 
