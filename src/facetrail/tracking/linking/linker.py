@@ -6,9 +6,11 @@ The prior falls as the number of people rises. Two faces in one frame are two pe
 video's strangers are, and whoever could as well be either of them is given to neither.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -64,6 +66,17 @@ class Linker:
         )
 
 
+class _Place(NamedTuple):
+    """The best odds that two groups are one person, by each kind of hint."""
+
+    continuing: float
+    seated: float
+
+    def odds(self, evidence: float) -> float:
+        """One camera shows one person much alike each time. So a seat says little of two who look only a bit alike."""
+        return max(self.continuing, self.seated * math.exp(min(evidence - _MUCH_ALIKE, 0)))
+
+
 class _Groups:
     """Tracks that grow by merging. One that was merged into another stays behind empty."""
 
@@ -81,10 +94,14 @@ class _Groups:
             self._excess = (
                 max(np.quantile(strangers, 0.75) - _STRANGERS_ALIKE, 0) * len(strangers) / (len(strangers) + 2)
             )
-        self._places: defaultdict[int, dict[int, float]] = defaultdict(dict)
-        seated = self._borne_out(seats(tracks))
-        for hints, usually in ((continuations(tracks, video), _CONTINUING), (seated, _SEATED)):
-            self._heed({pair: hint * (_CHANGED if pair in changes else 1) for pair, hint in hints.items()}, usually)
+        self._places: defaultdict[int, dict[int, _Place]] = defaultdict(dict)
+        continuing = continuations(tracks, video)
+        for pair in changes & continuing.keys():
+            continuing[pair] *= _CHANGED
+        for pair, odds in self._odds_of(continuing, _CONTINUING).items():
+            self._note_place(*pair, _Place(odds, 0))
+        for pair, odds in self._odds_of(seats(tracks), _SEATED).items():
+            self._note_place(*pair, _Place(0, odds * (_CHANGED if pair in changes else 1)))
 
     def merge(self, level: float) -> bool:
         """Make the merges above this level that do not bear on each other. Whether there was one."""
@@ -122,9 +139,9 @@ class _Groups:
         for block in (looking[start : start + _BLOCK] for start in range(0, len(looking), _BLOCK)):
             evidence = self._describer.evidence(self._likenesses.take(block), everyone) - self._excess
             self._parts[block] = np.maximum((evidence > _MUCH_ALIKE).sum(1), 1)
-            for group, odds in zip(block, evidence + np.log(prior), strict=True):
-                for other, by_place in self._places[group].items():
-                    odds[column_of[other]] += np.log1p(by_place / prior)
+            for group, likeness, odds in zip(block, evidence, evidence + np.log(prior), strict=True):
+                for other, place in self._places[group].items():
+                    odds[column_of[other]] += np.log1p(place.odds(float(likeness[column_of[other]])) / prior)
                 odds[column_of[group]] = -np.inf
                 near = np.flatnonzero(odds > min(_WORTH_A_LOOK - 2, np.log(prior) + _MUCH_ALIKE))
                 for column in near[np.argsort(-odds[near], kind="stable")[: 2 * _RIVALS]].tolist():
@@ -138,30 +155,23 @@ class _Groups:
         self.tracks[gone] = {}
         for sums in self._likenesses:
             sums[kept] += sums[gone]
-        for other, odds in self._places.pop(gone, {}).items():
+        for other, place in self._places.pop(gone, {}).items():
             del self._places[other][gone]
             if other != kept:
-                self._note_place(kept, other, odds)
+                self._note_place(kept, other, place)
 
-    def _borne_out(self, seated: Hints) -> Hints:
-        """One camera shows one person much alike each time. So a seat says little of two who look only a bit alike."""
-        pairs = list(seated)
-        blocks = (self._evidence_of(pairs[start : start + _BLOCK]) for start in range(0, len(pairs), _BLOCK))
-        shares = np.exp(np.minimum(np.concatenate([[], *blocks]) - _MUCH_ALIKE, 0))
-        return {pair: seated[pair] * float(share) for pair, share in zip(pairs, shares, strict=True)}
-
-    def _heed(self, hints: Hints, usually: float) -> None:
+    def _odds_of(self, hints: Hints, usually: float) -> Hints:
         """Give a kind of hint the weight that it earns here: in a photo booth, each face in the seat is a new one."""
         evidence = self._evidence_of([pair for pair, agreement in hints.items() if agreement > 0.5])
         ratios, share = np.exp(evidence.clip(-30, 30)), usually
         for _ in range(20):  # expectation maximisation
             same = (share * ratios / (share * ratios + 1 - share)).sum()
             share = min((same + _HINTS_OF_HABIT * usually) / (len(ratios) + _HINTS_OF_HABIT), usually)
-        for pair, agreement in hints.items():
-            self._note_place(*pair, agreement * share / (1 - share))
+        return {pair: agreement * share / (1 - share) for pair, agreement in hints.items()}
 
-    def _note_place(self, one: int, other: int, odds: float) -> None:
-        self._places[one][other] = self._places[other][one] = max(self._places[one].get(other, 0), odds)
+    def _note_place(self, one: int, other: int, place: _Place) -> None:
+        known = self._places[one].get(other, place)
+        self._places[one][other] = self._places[other][one] = _Place(*map(max, known, place))
 
     def _seen_together(self, starts: np.ndarray) -> Iterator[tuple[int, int]]:
         """Some pairs that share a frame."""
