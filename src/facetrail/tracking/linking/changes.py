@@ -16,7 +16,7 @@ _CLEAR = 0.5  # the clarity that both sides need; a hand before the face is no c
 # The evidence between the two sides below which the tracklet is split: after a sudden change of the face, and without
 # one. A face that only turns gives evidence against itself far more often than a follower slides onto another.
 _CHANGED, _PLAINLY_CHANGED = -1.0, -3.5
-_SUDDEN = 0.7  # correlation
+_SUDDEN = 0.85  # correlation
 _BATCH = 32
 
 

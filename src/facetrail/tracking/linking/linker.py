@@ -72,9 +72,12 @@ class _Place(NamedTuple):
     continuing: float
     seated: float
 
-    def odds(self, evidence: float) -> float:
-        """One camera shows one person much alike each time. So a seat says little of two who look only a bit alike."""
-        return max(self.continuing, self.seated * math.exp(min(evidence - _MUCH_ALIKE, 0)))
+    def odds(self, evidence: float, sitters: int) -> float:
+        """A seat says less the more `sitters` have had it, and little of two who look only a bit alike.
+
+        One camera shows one person much alike each time.
+        """
+        return max(self.continuing, self.seated / max(sitters, 1) * math.exp(min(evidence - _MUCH_ALIKE, 0)))
 
 
 class _Groups:
@@ -135,13 +138,15 @@ class _Groups:
         people = sum(min(len(self.tracks[one]) / self._full[one], 1) / self._parts[one] for one in groups)
         prior = (2 / max(people, 2)) ** 1.5  # faster than 1 / people, since the pairs that could go wrong grow faster
         everyone, column_of = self._likenesses.take(groups), {group: column for column, group in enumerate(groups)}
+        sitters = {group: sum(place.seated > 1 for place in self._places[group].values()) for group in groups}
         looking = [group for group in groups if group in self._hopeful]
         for block in (looking[start : start + _BLOCK] for start in range(0, len(looking), _BLOCK)):
             evidence = self._describer.evidence(self._likenesses.take(block), everyone) - self._excess
             self._parts[block] = np.maximum((evidence > _MUCH_ALIKE).sum(1), 1)
             for group, likeness, odds in zip(block, evidence, evidence + np.log(prior), strict=True):
                 for other, place in self._places[group].items():
-                    odds[column_of[other]] += np.log1p(place.odds(float(likeness[column_of[other]])) / prior)
+                    by_place = place.odds(float(likeness[column_of[other]]), max(sitters[group], sitters[other]))
+                    odds[column_of[other]] += np.log1p(by_place / prior)
                 odds[column_of[group]] = -np.inf
                 near = np.flatnonzero(odds > min(_WORTH_A_LOOK - 2, np.log(prior) + _MUCH_ALIKE))
                 for column in near[np.argsort(-odds[near], kind="stable")[: 2 * _RIVALS]].tolist():
