@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from facetrail.tracking.observations import Track
+from facetrail.tracking.observations import Track, runs_of
 
 _LUCK = 0.55  # log-odds that chance can add to a single look, for each factor of e in the frames searched
 
@@ -23,4 +23,6 @@ def track_evidence(track: Track, shot_bounds: Sequence[int] = ()) -> float:
         return -math.inf
     shot = bisect_right(shot_bounds, min(track))
     searched = shot_bounds[shot] - shot_bounds[shot - 1] if shot_bounds else 1
-    return sum(looks) / len(looks) - math.log(searched) * _LUCK / math.sqrt(len(looks))
+    # Each run began at a good look, as when a hand passes for a face again and again, so those confirm nothing.
+    confirming = max(len(looks) - len(runs_of(track)), 0)
+    return sum(looks) / len(looks) - math.log(searched) * _LUCK / math.sqrt(1 + confirming)

@@ -1,6 +1,8 @@
 from facetrail.geometry.plane import Window
+from facetrail.networks.calibration import CONVINCING
 from facetrail.networks.detector import Detection
 from facetrail.result import Step
+from facetrail.tracking.evidence import track_evidence
 from facetrail.tracking.first_pass.rejections import Rejections
 from facetrail.tracking.first_pass.weeding import likely_faces
 from facetrail.tracking.observations import head_only
@@ -12,6 +14,13 @@ def test_a_faint_look_beyond_a_doubt_does_not_keep_the_end_of_a_track():
     looks = [0.3, 0.1, -0.9, 0.5, 4, -1, 5, 0.5, -1, 0.4]
     track = {frame: head_only(PLACE, Step.GENERIC)._replace(evidence=look) for frame, look in enumerate(looks)}
     assert [list(kept) for kept in likely_faces([track])] == [[3, 4, 5, 6, 7]]
+
+
+def test_many_brief_lucky_runs_are_no_more_convincing_than_one():
+    look, bounds = head_only(PLACE, Step.GENERIC)._replace(evidence=3.0), [0, 3000]
+    scattered, lasting = (dict.fromkeys(frames, look) for frames in (range(0, 3000, 150), range(20)))
+    assert track_evidence(scattered, bounds) == track_evidence({0: look}, bounds) < CONVINCING
+    assert track_evidence(lasting, bounds) > CONVINCING
 
 
 def test_a_rejected_sign_gets_a_new_look_when_it_is_stronger_or_elsewhere_or_long_ago():
