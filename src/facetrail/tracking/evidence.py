@@ -23,6 +23,6 @@ def track_evidence(track: Track, shot_bounds: Sequence[int] = ()) -> float:
         return -math.inf
     shot = bisect_right(shot_bounds, min(track))
     searched = shot_bounds[shot] - shot_bounds[shot - 1] if shot_bounds else 1
-    # Each run began at a good look, as when a hand passes for a face again and again, so those confirm nothing.
+    # Each unbroken run exists only because one look was good, so only its further looks count against luck.
     confirming = max(len(looks) - len(runs_of(track)), 0)
     return sum(looks) / len(looks) - math.log(searched) * _LUCK / math.sqrt(1 + confirming)

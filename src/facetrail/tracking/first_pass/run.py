@@ -100,7 +100,7 @@ class _Spans:
         return joined
 
     def _finish(self, spans: list[Span], before: int) -> None:
-        """`before` frames precede the spans."""
+        """Track what is left of the spans. The progress counts on from `before`, the number of frames ahead of them."""
         is_done = {span for span in spans if self._stretches[span] and self._stretches[span][-1].ends_span}
         assignments = [Assignment(span, len(self._stretches[span])) for span in spans if span not in is_done]
         counts, saved_at = [done * span.longest for span, done in assignments], time.monotonic()

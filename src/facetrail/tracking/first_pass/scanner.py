@@ -13,7 +13,7 @@ from facetrail.runtime.arrays import Mask, Pixels
 from facetrail.video.frame import Frame
 
 _TURN = 4  # frames between two decisions
-_RECENT = 2  # frames
+_RECENT = 2  # frames; a tile that was searched this lately is spared the search at a shot's end
 _WAIT = 8, 16  # frames between two searches of a busy tile, for a small tile and for the largest
 _SMALL_TILE = 50_000  # pixels of the detector's input
 _VISIBLE_CHANGE = 10  # grey levels, in one cell of the thumbnail

@@ -16,7 +16,7 @@ from facetrail.tracking.people import People, TrackedPerson
 from facetrail.tracking.personal.learning import PersonalModel, learn_person, learnable_frames, spread
 
 _MOST_TO_CHOOSE_FROM = 1000  # frames of a person; a longer track is thinned before it is sent to a worker
-_SAMPLE = 32
+_SAMPLE = 32  # good frames of each person that every stretch gets, to train their detector on
 
 Changes = list[dict[int, Observation | None]]
 """For each person, the frames that are new or different; None for one that is gone."""

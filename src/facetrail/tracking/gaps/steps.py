@@ -12,7 +12,7 @@ from facetrail.runtime.arrays import Floats
 from facetrail.tracking import flow
 from facetrail.tracking.face_store import FaceStore
 from facetrail.tracking.first_pass.fitter import WORTH_FOLLOWING
-from facetrail.tracking.gaps.order import Gap, expected_window, gaps_to_search, is_leaving, search_gap
+from facetrail.tracking.gaps.order import PROBES, Gap, expected_window, gaps_to_search, is_leaving, search_gap
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import Face
 from facetrail.tracking.people import People, TrackedPerson
@@ -41,7 +41,7 @@ _LIKE_IN_A_CROWD = 0.72  # a stricter failure check, for a fit that a surer face
 _BESIDE, _UPDATE_EXAMPLES = 25, 8  # Step 4 learns from frames this near a gap, and from so many of them
 _UPDATE_SCENES_EVERY = 6
 _SECOND_PROBES = (1, 2, 4, 7)  # Step 4's distances from a known frame; 4 and 7 are ones that Step 2 skipped
-_REACH = 9, 26  # frames outside and inside a gap that the steps look at, even if they find nothing
+_REACH = 9, PROBES[-1]  # frames outside and inside a gap that the steps look at, even if they find nothing
 
 GapWork = Callable[[TrackedPerson, Gap], None]
 
@@ -64,7 +64,7 @@ class PersonalSteps:
     def close_gaps(self, works: Sequence[GapWork]) -> None:
         """Give each gap to the first of the `works`, and what is left of it to the next.
 
-        Everybody's gaps come in order of time, so that the stretch is decoded once at most.
+        Everybody's gaps come in order of time, so that frames need decoding again only where they overflow the cache.
         """
 
         def work_on(stop: tuple[TrackedPerson, Gap]) -> None:
