@@ -1,13 +1,35 @@
-"""Decoding in the background, so that it overlaps the work on earlier frames."""
+"""Decoding ahead of the work on frames: in the background, or in bursts where there is only one core."""
 
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from contextvars import copy_context
 from operator import attrgetter
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
+
+_BURST_ITEMS, _BURST_BYTES = 32, 40 << 20
+
+
+def in_bursts(
+    items: Generator[Item, None, None], size: Callable[[Item], int] = attrgetter("nbytes")
+) -> Generator[Item, None, None]:
+    """Yield `items`, many of which are produced in one go.
+
+    A decoder and a tracker that take turns at every frame push each other out of the processor's caches.
+    """
+    burst, held = deque[Item](), 0
+    with closing(items):
+        for item in items:
+            burst.append(item)
+            held += size(item)
+            if len(burst) == _BURST_ITEMS or held >= _BURST_BYTES:
+                held = 0
+                while burst:
+                    yield burst.popleft()
+    yield from burst
 
 
 def read_ahead(

@@ -97,16 +97,17 @@ class VideoFile(Video):
     def _begin_before(self, start: float, first: int | None) -> tuple[int, Iterator[tuple[float, VideoFrame]], Decoder]:
         """The pictures from `start` or earlier, and the number of frames before them."""
         if start > 0 and (self._countable or first is not None):
-            with closing(KeyFinder(self.path, self.clock)) as finder:
+            decoder = Decoder(self.path, beside_work=True)
+            with closing(KeyFinder(self.path, self.clock, None if first is None else decoder)) as finder:
                 key = finder.key_before(start + SAME_TIME)
             if key is not None and key.seconds > 0:
-                decoder = Decoder(self.path, beside_work=True)
-                if (skipped := self._count_before(decoder, key.seconds) if first is None else first) is not None:
+                skipped = self._count_before(decoder, key.seconds) if first is None else first
+                if skipped is not None:
                     pictures = pictures_from(decoder, self.clock, key)
                     arrived = next(pictures, None)
                     if arrived is not None and arrived[0] == key.seconds:
                         return skipped, chain([arrived], pictures), decoder
-                decoder.close()
+            decoder.close()
         decoder = Decoder(self.path, beside_work=True)
         return 0, self.clock.timed(decoder.pictures()), decoder
 

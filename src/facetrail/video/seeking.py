@@ -34,17 +34,17 @@ class Key(NamedTuple):
 
 
 class KeyFinder:
-    """Finds key frames without decoding, on a handle of its own so that no decoder loses its place."""
+    """Finds key frames without decoding. It opens the file itself, unless it gets a decoder that may lose its place."""
 
-    def __init__(self, path: Path, clock: Clock) -> None:
-        self._path, self._clock, self._cleanup = path, clock, ExitStack()
+    def __init__(self, path: Path, clock: Clock, decoder: Decoder | None = None) -> None:
+        self._path, self._clock, self._lent, self._cleanup = path, clock, decoder, ExitStack()
 
     def close(self) -> None:
         self._cleanup.close()
 
     @cached_property
     def _decoder(self) -> Decoder:
-        return self._cleanup.enter_context(closing(Decoder(self._path)))
+        return self._lent or self._cleanup.enter_context(closing(Decoder(self._path)))
 
     def key_before(self, seconds: float) -> Key | None:
         """A key frame shortly before a time, or None if decoding has to begin at the start of the file."""
@@ -110,15 +110,23 @@ class VideoReader(FrameReader):
     def __init__(self, path: Path, clock: Clock, maker: FrameMaker, timestamps: Floats, first_frame: int) -> None:
         super().__init__(timestamps, first_frame)
         self._path, self._clock, self._maker = path, clock, maker
-        self._decoder, self._finder = _open_for_seeking(path), KeyFinder(path, clock)
-        self._pictures = clock.timed(self._decoder.pictures())
+        self._finder, self._cleanup = KeyFinder(path, clock), ExitStack()
         self._position = -clock.period
         """The time of the last picture that was decoded."""
         self._last: Frame | None = None
 
     def close(self) -> None:
-        self._decoder.close()
+        self._cleanup.close()
         self._finder.close()
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        """Opened on first use: many videos need no frame a second time."""
+        return self._cleanup.enter_context(closing(_open_for_seeking(self._path)))
+
+    @cached_property
+    def _pictures(self) -> Iterator[tuple[float, VideoFrame]]:
+        return self._clock.timed(self._decoder.pictures())
 
     def frame(self, index: int) -> Frame:
         if self._last is None or self._last.index != index:
@@ -155,8 +163,8 @@ class VideoReader(FrameReader):
     def _begin_at(self, key: Key | None) -> None:
         self._position = (key.seconds if key else 0) - self._clock.period
         if key is None:
-            self._decoder.close()
-            self._decoder = _open_for_seeking(self._path)
+            self._cleanup.close()
+            self._decoder = self._cleanup.enter_context(closing(_open_for_seeking(self._path)))
             self._pictures = self._clock.timed(self._decoder.pictures())
         else:
             self._pictures = pictures_from(self._decoder, self._clock, key)

@@ -9,7 +9,7 @@ import numpy as np
 
 from facetrail.geometry.plane import Window
 from facetrail.networks.detector import Tile, pyramid
-from facetrail.runtime.arrays import Mask, Pixels
+from facetrail.runtime.arrays import Floats, Mask, Pixels
 from facetrail.video.frame import Frame
 
 _TURN = 4  # frames between two decisions
@@ -30,6 +30,7 @@ class Scanner:
         self.tiles = pyramid(frame, min_face)
         self._cell = frame.width / len(thumbnail), frame.height / len(thumbnail)
         self._cells = np.array([self._cells_of(tile.corner, tile.extent, len(thumbnail)) for tile in self.tiles])
+        self._stirring = _STIRRED * self._cells.sum((1, 2))
         self._waits = np.array([_WAIT[tile.cost > _SMALL_TILE] for tile in self.tiles])
         self._seen = np.tile(thumbnail.astype(np.int16), (len(self.tiles), 1, 1))
         self._scanned_at = np.full(len(self.tiles), frame.index)
@@ -40,13 +41,8 @@ class Scanner:
         """The tiles to search in this frame; usually none."""
         if frame.index % _TURN or (frame.index - self._scanned_at < self._waits).all():
             return []
-        news = np.ones(thumbnail.shape, np.float32)
-        for centre, side in tracked:
-            news[self._cells_of(centre - abs(side) * (1.3 - 0.2j), abs(side) * (2.6 + 2.6j), len(news))] *= _BODY
-            news[self._cells_of(centre - abs(side) * (0.75 + 0.85j), abs(side) * (1.5 + 1.5j), len(news))] = 0
-        changed = ((abs(self._seen - thumbnail) > _VISIBLE_CHANGE) & self._cells).reshape(len(self.tiles), -1)
         # A face may have been only half in when its tile was searched, so a stirred tile calms down by degrees.
-        pace = np.clip(changed @ news.ravel() / (_STIRRED * self._cells.sum((1, 2))), self._calming, 1)
+        pace = np.clip(self._changes(thumbnail, tracked) / self._stirring, self._calming, 1)
         due = (frame.index - self._scanned_at) * pace >= self._waits * np.minimum(
             1 + _TIRING * self._fruitless, _MOST_TIRED
         )
@@ -70,6 +66,20 @@ class Scanner:
     def overdue(self, frame: Frame) -> list[Tile]:
         """For the shot's last frame: the tiles in which somebody may have come in unseen."""
         return [self.tiles[tile] for tile in np.flatnonzero(frame.index - self._scanned_at > _RECENT)]
+
+    def changed(self, frame: Frame, thumbnail: Pixels, tracked: list[Window]) -> list[Tile]:
+        """Those of the `overdue` tiles in which something has changed, beyond the tracked people."""
+        is_due = (frame.index - self._scanned_at > _RECENT) & (self._changes(thumbnail, tracked) >= 1)
+        return [self.tiles[tile] for tile in np.flatnonzero(is_due)]
+
+    def _changes(self, thumbnail: Pixels, tracked: list[Window]) -> Floats:
+        """For each tile, the cells that differ from when it was last searched. Tracked people count for little."""
+        news = np.ones(thumbnail.shape, np.float32)
+        for centre, side in tracked:
+            news[self._cells_of(centre - abs(side) * (1.3 - 0.2j), abs(side) * (2.6 + 2.6j), len(news))] *= _BODY
+            news[self._cells_of(centre - abs(side) * (0.75 + 0.85j), abs(side) * (1.5 + 1.5j), len(news))] = 0
+        changed = ((abs(self._seen - thumbnail) > _VISIBLE_CHANGE) & self._cells).reshape(len(self.tiles), -1)
+        return np.asarray(changed @ news.ravel())
 
     def _cells_of(self, corner: complex, extent: complex, size: int) -> Mask:
         corners = [(int(z.real / self._cell[0]), int(z.imag / self._cell[1])) for z in (corner, corner + extent)]

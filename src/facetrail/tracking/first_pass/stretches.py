@@ -25,7 +25,7 @@ from facetrail.tracking.first_pass.plan import Span
 from facetrail.tracking.first_pass.tracker import CrowdError, GenericTracker
 from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import Track
-from facetrail.video.ahead import read_ahead
+from facetrail.video.ahead import in_bursts, read_ahead
 from facetrail.video.base import SAME_TIME, NoFramesError
 from facetrail.video.cache import PassedFrames
 from facetrail.video.frame import Frame
@@ -83,10 +83,8 @@ class SpanTracker:
     def __call__(self, assignment: Assignment, tell: Tell) -> None:
         span, done = assignment
         decoded = self._frames_of(span)
-        with (
-            one_thread_each(),
-            closing(read_ahead(decoded, head_start=_HEAD_START) if usable_cores() > 1 else decoded) as frames,
-        ):
+        ahead = read_ahead(decoded, head_start=_HEAD_START) if usable_cores() > 1 else in_bursts(decoded)
+        with one_thread_each(), closing(ahead) as frames:
             count = 0
 
             def counted(frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -102,7 +100,7 @@ class SpanTracker:
             following = next(frames, None)
             while following:
                 own = counted(chain([following], islice(frames, span.longest - 1)))
-                stretch = self._track(chain(list(recent), own), recent, is_first)
+                stretch = self._track(chain(list(recent), own), recent, is_first, span.next_start is None)
                 following, is_first = next(frames, None), False
                 tell(stretch if following else replace(stretch, ends_span=True, damage=self.video.damage))
 
@@ -119,7 +117,7 @@ class SpanTracker:
                 if beyond == OVERLAP:
                     return
 
-    def _track(self, frames: Iterator[Frame], recent: deque[Frame], is_first: bool) -> Stretch:
+    def _track(self, frames: Iterator[Frame], recent: deque[Frame], is_first: bool, is_last: bool) -> Stretch:
         """`recent` is left with the last frames."""
         tracker = GenericTracker(self.models.fitter, self.models.appraise, self.store, self.settings.min_face)
         facts, seam, frame_bytes = [], 0, 0
@@ -132,7 +130,7 @@ class SpanTracker:
                 facts.append((frame.timestamp, *frame.grid, frame.pixel_aspect))
                 seam, frame_bytes = _checksum(frame) if number == OVERLAP else seam, max(frame_bytes, frame.nbytes)
                 recent.append(frame)
-            tracklets = tracker.finish()
+            tracklets = tracker.finish(is_mid_shot=not is_last)
         except CrowdError as error:
             raise InputError(f"{self.video.path}: {error}; raise --min-face or crop the video") from error
         first, seams = recent[-1].index + 1 - len(facts), (seam, _checksum(recent[-1]))

@@ -83,7 +83,7 @@ class GenericTracker:
             self._begin_shot(frame)
             moves = []
         if self._scanner:
-            tiles = self._scanner.due(frame, shots.thumbnail, [follower.window for follower, _ in self._followers])
+            tiles = self._scanner.due(frame, shots.thumbnail, self._windows)
         else:
             self._scanner = Scanner(frame, shots.thumbnail, self._min_face or default_min_face(frame))
             tiles = self._scanner.tiles
@@ -97,10 +97,17 @@ class GenericTracker:
             self._is_mid_shot = False
             self._scanner.settle()
 
-    def finish(self) -> list[Track]:
-        """All that was followed, faces or not."""
-        self._end_shot()
+    def finish(self, is_mid_shot: bool = False) -> list[Track]:
+        """All that was followed, faces or not. If the shot goes on, what has not changed is left to the next search."""
+        if is_mid_shot and self._scanner:
+            self._search(self._held[-1], self._scanner.changed(self._held[-1], self._shots.thumbnail, self._windows))
+        else:
+            self._end_shot()
         return self._tracklets
+
+    @property
+    def _windows(self) -> list[Window]:
+        return [follower.window for follower, _ in self._followers]
 
     def _end_shot(self) -> None:
         if self._held and self._scanner:
@@ -158,6 +165,8 @@ class GenericTracker:
                 self._rejections.add(frame.index, hit)
             elif fit.face.is_in_view(frame) and self._is_free(frame, fit.face.window):
                 follower, track = FaceFollower.starting_at(fit), Track()
+                if self._is_mid_shot and fit.face.evidence > CONVINCING:  # the stretch before has got to know it
+                    follower.keys = _FIRST_KEYS
                 self._record(track, frame, _Move(follower, None))
                 self._follow_back(follower, track)
                 self._tracklets.append(track)
