@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from facetrail.demo.scene import backdrop
-from facetrail.tracking.personal.detector.distance_transform import best_placement
+from facetrail.tracking.personal.detector.distance_transform import best_placement, child_cell
 from facetrail.tracking.personal.detector.mixture import View
 from facetrail.tracking.personal.detector.svm import passive_aggressive, train_svm
 from facetrail.tracking.personal.detector.training import train_from_boxes, train_from_shapes, update
@@ -20,17 +20,18 @@ from tests.support.faces import distance, generic_bases, shots
 seeds = st.integers(0, 10_000)
 
 
-@given(st.integers(1, 7), st.integers(1, 7), seeds)
+@given(st.integers(1, 12), st.integers(1, 12), seeds)
 def test_the_distance_transform_equals_brute_force(height, width, seed):
     random = np.random.default_rng(seed)
     scores, anchor = random.normal(size=(height, width)).astype(np.float32), random.integers(-4, 5, 2)
     a, b, c, d = spring = random.uniform([-1, -1, -1, -1], [-0.01, 1, -0.01, 1])
-    best, rows, columns = best_placement(scores, spring, anchor)
+    best, upright = best_placement(scores, spring, anchor)
     for y, x in itertools.product(range(height), range(width)):
         dy, dx = np.indices(scores.shape) - np.reshape([y + anchor[1], x + anchor[0]], (2, 1, 1))
         totals = scores + a * dx**2 + b * dx + c * dy**2 + d * dy
         assert best[y, x] == pytest.approx(totals.max(), abs=1e-4)
-        assert totals[rows[y, x], columns[x, rows[y, x]]] == pytest.approx(totals.max(), abs=1e-4)
+        column, row = child_cell(scores, upright, spring, anchor + np.array([x, y]), y)
+        assert totals[row, column] == pytest.approx(totals.max(), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(3))

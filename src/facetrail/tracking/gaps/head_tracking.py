@@ -26,7 +26,7 @@ _PATIENCE = 12  # frames for which a lost head is looked for
 _LIKE_LAST = 0.4  # the least correlation of a head with the one found before it
 _LIKE_FIRST = 0.55  # the same with the first head, in a run that no later observation confirms
 _THUMBNAIL_SIZE = 16
-_SHORT_GAP, _THRIFT = 12, 3  # only a long gap with a known end gets the tracker's full training
+_THRIFT = 3  # a head is easier to tell from its background than a nose, and needs a third of the samples
 
 
 class _Head(NamedTuple):
@@ -75,8 +75,7 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
     earlier = takewhile(track.__contains__, range(start - 3 * way, start - 10 * way, -3 * way))
     known = [(steps.frames.get(at, -way), box_of_window(head_window(track, at, steps.store))) for at in earlier]
     first = _Head.at(frame, head_window(track, start, steps.store))
-    thrift = _THRIFT if len(frames) <= _SHORT_GAP or not seen_at_end else 1
-    tracker, heads = Tracker(frame, box_of_window(first.window), known, thrift), {start: first}
+    tracker, heads = Tracker(frame, box_of_window(first.window), known, _THRIFT), {start: first}
 
     def look(index: int, last: int) -> _Head | None:
         frame = steps.frames.get(index, way)

@@ -20,7 +20,8 @@ MINE_EVERY = 3  # steps; mining costs three times as much as the step itself
 class Classifier:
     """Gives the log-odds that a box's features show the target."""
 
-    def __init__(self, weights: dict[str, Floats]) -> None:
+    def __init__(self, weights: dict[str, Floats], mined_from: int = MINED_FROM) -> None:
+        self._mined_from = mined_from
         shared = [(weights[f"{name}.weight"].T.copy(), weights[f"{name}.bias"].copy()) for name in SHARED_LAYERS]
         self.layers = [*shared, (np.zeros((WIDTH, 1), np.float32), np.zeros(1, np.float32))]
         """The weights (inputs, outputs) and the bias of each layer; the last is the branch."""
@@ -59,7 +60,7 @@ class Classifier:
 
     def hard_negatives(self, negatives: Floats, random: Generator) -> Floats:
         """Of many negatives drawn at random, those that score highest."""
-        drawn = negatives.take(random.integers(len(negatives), size=MINED_FROM), 0)
+        drawn = negatives.take(random.integers(len(negatives), size=self._mined_from), 0)
         return np.asarray(drawn[np.argpartition(self.scores(drawn), -BATCH_NEGATIVES)[-BATCH_NEGATIVES:]])
 
     def gradients(self, features: Floats, labels: Floats) -> list[Floats]:

@@ -13,7 +13,7 @@ from facetrail.geometry.plane import box_centre
 from facetrail.networks.weights import load_weights
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking.nose import samples
-from facetrail.tracking.nose.classifier import Classifier
+from facetrail.tracking.nose.classifier import MINED_FROM, Classifier
 from facetrail.tracking.nose.regression import BoxRegressor
 from facetrail.tracking.nose.trunk import REGION_SIZE, TARGET_SIZE, FeatureMap, Trunk, box_size, region_around
 from facetrail.video.frame import Frame
@@ -66,15 +66,15 @@ class Tracker:
     """
 
     def __init__(self, frame: Frame, box: Floats, others: Iterable[tuple[Frame, Floats]] = (), thrift: int = 1) -> None:
-        """It first learns from one in `thrift` of the paper's samples, which suits a run of a few frames."""
-        self._random = np.random.default_rng(0)
+        """It learns from one in `thrift` of the paper's samples, which suits a large target such as a head."""
+        self._random, self._thrift = np.random.default_rng(0), thrift
         views = [*_first_views(frame, box), *((_look(other, known), known) for other, known in others)]
         positives, _ = self._draw(views, samples.positives, FIRST_POSITIVES // thrift)
         near, _ = self._draw(views, samples.first_negatives, (FIRST_NEGATIVES - _FAR_NEGATIVES) // thrift)
         far, _ = self._draw(_far_views(frame, box), samples.anywhere, _FAR_NEGATIVES // thrift)
         negatives = np.concatenate([near, far])
         self._regressor = BoxRegressor.learn(*self._draw(views, samples.near_misses, FIRST_NEAR_MISSES // thrift))
-        self._classifier = Classifier(_pretrained()[1])
+        self._classifier = Classifier(_pretrained()[1], MINED_FROM // thrift)
         self._classifier.start_branch(positives, negatives)
         self._classifier.train(positives, negatives, FIRST_STEPS // thrift, self._random)
         self._lasting = positives[::_LASTING].copy(), negatives[::_LASTING].copy()
@@ -120,8 +120,8 @@ class Tracker:
         return _Match(boxes[best].mean(0), float(scores[best].mean()), self._regressor(pooled[best].mean(0)))
 
     def _remember(self, features: FeatureMap, box: Floats) -> None:
-        self._positives.append(features.pool(samples.positives(box, LATER_POSITIVES, self._random)))
-        self._negatives.append(features.pool(samples.later_negatives(box, LATER_NEGATIVES, self._random)))
+        self._positives.append(features.pool(samples.positives(box, LATER_POSITIVES // self._thrift, self._random)))
+        self._negatives.append(features.pool(samples.later_negatives(box, LATER_NEGATIVES // self._thrift, self._random)))
         self._unlearnt += 1
         if self._unlearnt >= UPDATE_EVERY:
             self._update(LONG_TERM)

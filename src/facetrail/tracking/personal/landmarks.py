@@ -23,7 +23,7 @@ from facetrail.tracking.personal.generic_bases import GenericBases
 _PERSONAL_COMPONENTS = 16
 _SHAPE_COMPONENTS = 22
 _GENERIC_SHARE = 0.03  # of the variance among people, allowed for shapes that this person has not yet shown
-_SLOPE_SAMPLES = 16
+_SLOPE_SAMPLES = 10
 _CLOSE_START = 13.0  # crop pixels of start error, below which the coarse scale has nothing to add
 _FEWEST_SEEN = 0.6  # the share of parts on which a face is judged; the rest may be covered
 
@@ -61,12 +61,13 @@ class LandmarkModel:
         moves = shape.basis.reshape(-1, POINT_COUNT, 2).transpose(1, 0, 2)
         levels = []
         for scale, generic_basis in zip(SCALES, generic.appearance, strict=True):
-            seen = [(scale.cells(crop), points) for crop, points in faces]
-            appearance = Appearance.learn([scale.parts(*face) for face in seen], _PERSONAL_COMPONENTS, visible).joined(
-                generic_basis
-            )
-            sample = slice(None, None, len(seen) // _SLOPE_SAMPLES + 1)
-            slopes = mean_of_visible(np.array([scale.slopes(*face) for face in seen[sample]]), visible[sample])
+            parts, sampled_slopes, every = [], [], len(faces) // _SLOPE_SAMPLES + 1
+            for number, (crop, points) in enumerate(faces):
+                parts.append(scale.parts(cells := scale.cells(crop), points))
+                if number % every == 0:
+                    sampled_slopes.append(scale.slopes(cells, points))
+            appearance = Appearance.learn(parts, _PERSONAL_COMPONENTS, visible).joined(generic_basis)
+            slopes = mean_of_visible(np.array(sampled_slopes), visible[::every])
             jacobian = (moves @ slopes).transpose(1, 0, 2).reshape(len(shape.basis), -1)
             jacobian -= jacobian @ appearance.basis.T @ appearance.basis
             by_part = jacobian.reshape(len(shape.basis), POINT_COUNT, -1).transpose(1, 0, 2)

@@ -22,6 +22,7 @@ LIKE_ENOUGH = 0.62
 """The failure check: below this correlation with the model, a fit has not found the person."""
 _MOST_ERROR_TO_LEARN = 3.6  # crop pixels of expected error
 _FIRST_EXAMPLES, _SECOND_EXAMPLES = 16, 32
+_FRAMES_AN_EXAMPLE = 8  # frames that are closer together show the same, and teach nothing more
 _LIKE_ENOUGH_TO_LEARN = 0.7
 _DOUBTFUL = 1.18  # a frame is refitted if its expected error is so many times that of the person's best frames
 _START_SLACK = 3.0  # Step 1's points count as a measurement with so many times their expected error
@@ -64,7 +65,9 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
     if len(frames) < FEWEST_TO_LEARN:
         return None
     limit = _DOUBTFUL * float(np.quantile([seen.expected_error for seen in track.values() if seen.has_points], 0.2))
-    surest = spread([frame for frame in frames if track[frame].expected_error <= limit], track, _FIRST_EXAMPLES)
+    different = max(len(frames) // _FRAMES_AN_EXAMPLE, FEWEST_TO_LEARN)
+    sure = [frame for frame in frames if track[frame].expected_error <= limit]
+    surest = spread(sure, track, min(_FIRST_EXAMPLES, different // 2))
     faces = {frame: store.face(track[frame].slot) for frame in surest}
     usual_errors = np.mean([face.errors for face in faces.values()], 0)
 
@@ -74,11 +77,11 @@ def learn_person(track: Track, store: FaceStore, generic: GenericBases) -> Perso
         return PersonalModel(LandmarkModel.learn(examples, generic, visible), usual_errors, limit)
 
     first = learn()
-    for frame in spread(frames, track, _SECOND_EXAMPLES):
-        face = store.face(track[frame].slot)
-        refitted, correlation = first.refit(face)
-        if correlation > _LIKE_ENOUGH_TO_LEARN and frame not in faces:
-            faces[frame] = refitted if track[frame].expected_error > limit else face
+    for frame in spread(frames, track, min(_SECOND_EXAMPLES, different)):
+        if frame not in faces:
+            refitted, correlation = first.refit(face := store.face(track[frame].slot))
+            if correlation > _LIKE_ENOUGH_TO_LEARN:
+                faces[frame] = refitted if track[frame].expected_error > limit else face
     return learn()
 
 

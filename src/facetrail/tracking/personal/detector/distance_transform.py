@@ -1,4 +1,7 @@
-"""The generalised distance transform of Felzenszwalb and Huttenlocher, in time linear in the number of cells."""
+"""The generalised distance transform of Felzenszwalb and Huttenlocher: one axis after the other.
+
+On maps this small, trying every stretch that could win on all cells at once is quicker than their envelope of parabolas.
+"""
 
 import numpy as np
 
@@ -6,41 +9,53 @@ from facetrail.runtime.arrays import Floats, Integers
 from facetrail.runtime.compiled import compiled
 
 
-def best_placement(scores: Floats, spring: Floats, anchor: Integers) -> tuple[Floats, Integers, Integers]:
+@compiled
+def best_placement(scores: Floats, spring: Floats, anchor: Integers) -> tuple[Floats, Floats]:
     """For each cell of a parent: the most that its child's (rows, columns) `scores` plus the spring can give.
 
     The spring is a dx^2 + b dx + c dy^2 + d dy, with a and c negative; dx and dy are the child's distance from
-    parent + anchor. Also gives `rows` and `columns`: the child of (y, x) is at r = rows[y, x], c = columns[x, r].
+    parent + anchor. Also gives the (columns, rows) result for dy alone, which `child_cell` needs.
     """
-    a, b, c, d = spring.tolist()
-    across, columns = _along_rows(scores, a, b, int(anchor[0]))
-    best, rows = _along_rows(across, c, d, int(anchor[1]))
-    return best, rows, columns
+    upright = _along_columns(scores, spring[2], spring[3], anchor[1])
+    return _along_columns(upright, spring[0], spring[1], anchor[0]), upright
 
 
 @compiled
-def _along_rows(scores: Floats, square: float, linear: float, anchor: int) -> tuple[Floats, Integers]:
-    """The upper envelope of one parabola a cell, for each row. The results are transposed, ready for the other axis."""
+def child_cell(scores: Floats, upright: Floats, spring: Floats, rest: Integers, y: int) -> tuple[int, int]:
+    """The x and y of the child that gives the most to a parent in row `y`. `rest` is parent + anchor."""
+    column = _best_along(upright[:, y], spring[0], spring[1], rest[0])
+    return column, _best_along(scores[:, column], spring[2], spring[3], rest[1])
+
+
+@compiled
+def _best_along(scores: Floats, square: float, linear: float, rest: int) -> int:
+    chosen, most = 0, -np.inf
+    for cell in range(len(scores)):
+        total = scores[cell] + (square * (cell - rest) + linear) * (cell - rest)
+        if total > most:
+            chosen, most = cell, total
+    return chosen
+
+
+@compiled
+def _along_columns(scores: Floats, square: float, linear: float, anchor: int) -> Floats:
+    """The result is transposed, ready for the other axis."""
     height, width = scores.shape
-    best, chosen = np.empty((width, height), np.float32), np.empty((width, height), np.int32)
-    cells, starts, lifted = np.empty(width, np.int32), np.empty(width + 1), np.empty(width)
-    for row in range(height):
-        top = -1
-        for cell in range(width):
-            lifted[cell] = scores[row, cell] + (square * cell + linear) * cell
-            start = -1e30
-            while top >= 0:
-                start = (lifted[cell] - lifted[cells[top]]) / (2 * square * (cell - cells[top]))
-                if start > starts[top]:
-                    break
-                top, start = top - 1, -1e30
-            top += 1
-            cells[top], starts[top] = cell, start
-        starts[top + 1], top = 1e30, 0
-        for parent in range(width):
-            while starts[top + 1] < parent + anchor:
-                top += 1
-            stretch = cells[top] - parent - anchor
-            best[parent, row] = scores[row, cells[top]] + (square * stretch + linear) * stretch
-            chosen[parent, row] = cells[top]
-    return best, chosen
+    flat, best = scores.ravel(), np.full(scores.size, -np.inf, np.float32)
+    lowest = highest = flat[0]
+    for score in flat:
+        lowest, highest = min(lowest, score), max(highest, score)
+    # Every parent has a cell within the anchor's length of its rest, and no stretch that costs much more can beat it.
+    hopeless = square * anchor**2 - abs(linear * anchor) - (highest - lowest)
+    for shift in range(1 - height, height):
+        cost = np.float32((square * (shift - anchor) + linear) * (shift - anchor))
+        if cost >= hopeless - 1e-3:
+            parents, children = best[max(-shift, 0) * width :], flat[max(shift, 0) * width :]
+            for at in range((height - abs(shift)) * width):
+                total = children[at] + cost
+                parents[at] = total if total > parents[at] else parents[at]
+    turned = np.empty((width, height), np.float32)
+    for column in range(width):
+        for row in range(height):
+            turned[column, row] = best[np.uint64(row * width + column)]
+    return turned

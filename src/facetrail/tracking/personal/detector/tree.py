@@ -9,7 +9,7 @@ from facetrail.geometry.features import CHANNELS, orientation_cells
 from facetrail.geometry.markup import GROUPS
 from facetrail.runtime.arrays import Floats, Integers, Pixels
 from facetrail.runtime.compiled import compiled
-from facetrail.tracking.personal.detector.distance_transform import best_placement
+from facetrail.tracking.personal.detector.distance_transform import best_placement, child_cell
 
 WINDOW_PIXELS = 64
 """The size at which the detector sees a face's window."""
@@ -75,6 +75,36 @@ def _responses(seen: Floats, filters: Floats) -> Floats:
     return responses
 
 
+@compiled
+def _placements(scores: Floats, springs: Floats, anchors: Integers, count: int) -> tuple[Floats, Integers]:
+    """The scores and the (parts, 2) cells of up to `count` placements. It uses up the parts' `scores`."""
+    _, rows, columns = scores.shape
+    upright = np.empty((PART_COUNT, columns * rows), np.float32)
+    for part in range(PART_COUNT - 1, 0, -1):  # children come after their parents
+        message, halfway = best_placement(scores[part], springs[part - 1], anchors[part])
+        parent, sent, kept = scores[PARENTS[part]].ravel(), message.ravel(), halfway.ravel()
+        for at in range(len(parent)):
+            parent[at] += sent[at]
+            upright[part, at] = kept[at]
+    totals, cells, root = np.empty(count, np.float32), np.empty((count, PART_COUNT, 2), np.intp), scores[0].ravel()
+    rest = np.empty(2, np.intp)
+    for found in range(count):
+        best = 0
+        for at in range(len(root)):
+            best = at if root[at] > root[best] else best
+        if root[best] == -np.inf:
+            return totals[:found], cells[:found]
+        (y, x), own = divmod(best, columns), cells[found]
+        totals[found], own[0, 0], own[0, 1] = root[best], x, y
+        for part in range(1, PART_COUNT):
+            above = own[PARENTS[part]]
+            rest[0], rest[1] = above[0] + anchors[part, 0], above[1] + anchors[part, 1]
+            halfway = upright[part].reshape(columns, rows)
+            own[part, 0], own[part, 1] = child_cell(scores[part], halfway, springs[part - 1], rest, above[1])
+        scores[0, max(y - PART_CELLS, 0) : y + PART_CELLS + 1, max(x - PART_CELLS, 0) : x + PART_CELLS + 1] = -np.inf
+    return totals, cells
+
+
 def part_cells(points: Floats) -> Floats:
     """(parts, 2): where the parts of a face are, in cells, for points in pixels."""
     middles = np.array([points[list(around)].mean(0) for _, around in _PARTS.values()])
@@ -108,26 +138,8 @@ class Tree:
     def best(self, seen: Floats, count: int = 1) -> list[Placement]:
         """The highest-scoring placements, exactly (equation 4), with their noses at least a part apart."""
         scores = _responses(seen, self.weights[_FILTERS].reshape(PART_COUNT, PART_CELLS, PART_CELLS, CHANNELS))
-        springs = self.weights[_SPRINGS].reshape(-1, 4)
-        choices = {}
-        for part in range(PART_COUNT - 1, 0, -1):  # children come after their parents
-            message, *choices[part] = best_placement(scores[part], springs[part - 1], self._anchors[part])
-            scores[PARENTS[part]] += message
-        found = []
-        for _ in range(count):
-            y, x = divmod(int(scores[0].argmax()), scores.shape[2])
-            if scores[0, y, x] == -np.inf:
-                break
-            cells = [(x, y)]
-            for part in range(1, PART_COUNT):
-                (rows, columns), (parent_x, parent_y) = choices[part], cells[PARENTS[part]]
-                row = rows[parent_y, parent_x]
-                cells.append((columns[parent_x, row], row))
-            found.append(Placement(float(scores[0, y, x] + _BIAS_FEATURE * self.weights[-1]), np.array(cells)))
-            scores[
-                0, max(y - PART_CELLS, 0) : y + PART_CELLS + 1, max(x - PART_CELLS, 0) : x + PART_CELLS + 1
-            ] = -np.inf
-        return found
+        totals, cells = _placements(scores, self.weights[_SPRINGS].reshape(-1, 4), self._anchors, count)
+        return list(map(Placement, (totals + _BIAS_FEATURE * self.weights[-1]).tolist(), cells))
 
     def points(self, cells: Integers) -> Floats:
         """The mean shape, moved to where the parts are; in pixels."""
