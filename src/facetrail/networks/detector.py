@@ -12,9 +12,7 @@ import numpy as np
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
 from facetrail.geometry.plane import Window
 from facetrail.networks.engine import Network
-from facetrail.networks.layers import Layers, Tensor, build_network
-from facetrail.networks.weights import load_weights
-from facetrail.runtime.arrays import Floats
+from facetrail.networks.layers import Layers, Tensor, Weights, build_network
 from facetrail.runtime.threads import side_by_side
 from facetrail.video.frame import Frame
 
@@ -87,8 +85,8 @@ class Tile(NamedTuple):
 
 
 class FaceDetector:
-    def __init__(self, weights: dict[str, Floats] | None = None) -> None:
-        self._network = build_network(describe_detector, weights or load_weights("detector"), (1, _GRAIN, _GRAIN, 3))
+    def __init__(self, weights: Weights = "detector") -> None:
+        self._network = build_network(describe_detector, weights, (1, _GRAIN, _GRAIN, 3))
         self._for_one_face = self._network.twin()  # changing the input's size takes longer than scoring a face
 
     def detect(self, frame: Frame, tiles: Sequence[Tile], least_score: float = FAINTEST) -> list[Detection]:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from facetrail.geometry.plane import Window
-from facetrail.networks.layers import Layers, Tensor, build_network
+from facetrail.networks.layers import Layers, Tensor, Weights, build_network
 from facetrail.networks.mobilenet import describe_mobilenet
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.video.frame import Frame
@@ -42,7 +42,7 @@ def network_input(crop: Pixels) -> Floats:
 
 
 class EmbeddingNetwork:
-    def __init__(self, weights: dict[str, Floats]) -> None:
+    def __init__(self, weights: Weights = "embedding") -> None:
         self._network = build_network(describe_embedding, weights, (2, INPUT_SIZE, INPUT_SIZE, 3))
 
     def __call__(self, crop: Pixels) -> Floats:

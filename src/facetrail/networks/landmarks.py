@@ -9,9 +9,8 @@ import numpy as np
 from facetrail.geometry.crop import CROP_SIZE, face_window, mirrored_points
 from facetrail.geometry.markup import MIRRORED, POINT_COUNT
 from facetrail.geometry.plane import Window
-from facetrail.networks.layers import Layers, Tensor, build_network
+from facetrail.networks.layers import Layers, Tensor, Weights, build_network
 from facetrail.networks.mobilenet import describe_mobilenet
-from facetrail.networks.weights import load_weights
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.video.frame import Frame
 
@@ -68,9 +67,9 @@ class RoughFace:
 
 
 class LandmarkNetwork:
-    def __init__(self, weights: dict[str, Floats] | None = None) -> None:
+    def __init__(self, weights: Weights = "landmarks") -> None:
         shape = 1, INPUT_SIZE, INPUT_SIZE, 3
-        self._network = build_network(describe_landmarks, weights or load_weights("landmarks"), shape)
+        self._network = build_network(describe_landmarks, weights, shape)
 
     def __call__(self, frame: Frame, window: Window, in_mirror: bool = False) -> RoughFace:
         """The face whose `face_window` is about this one. The network errs in other ways on its mirror image."""

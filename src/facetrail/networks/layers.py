@@ -14,9 +14,14 @@ from numpy.typing import NDArray
 
 from facetrail.networks.engine import Network
 from facetrail.networks.tflite import serialise
+from facetrail.networks.weights import WEIGHTS_FOLDER, load_weights
 from facetrail.runtime.arrays import Floats
+from facetrail.runtime.code_cache import remembered
 
 Tensor = Any
+Description = Callable[..., Sequence[Tensor]]
+Weights = Mapping[str, Floats] | str
+"""The arrays, or the name of a shipped file. The model of such a file is written once, and then kept."""
 _FEWEST_ROUNDED = 16  # a layer with fewer outputs gives an answer, and one with fewer inputs gains nothing from 8 bits
 
 
@@ -53,14 +58,20 @@ class Layers(Protocol):
         """Exchange the last two of three axes."""
 
 
-def build_network(
-    describe: Callable[..., Sequence[Tensor]], weights: Mapping[str, Floats], *input_shapes: Sequence[int]
-) -> Network:
+def build_network(describe: Description, weights: Weights, *input_shapes: Sequence[int]) -> Network:
     """The network `describe(layers, *inputs)`, with trained weights, for inputs of fixed shapes."""
-    writer = _ModelWriter(weights)
+    if not isinstance(weights, str):
+        return Network(_written(describe, weights, input_shapes))
+    file = (WEIGHTS_FOLDER / f"{weights}.npz").stat()
+    version = file.st_size, file.st_mtime_ns, input_shapes
+    return Network(remembered(_written, weights, version, describe, weights, input_shapes))
+
+
+def _written(describe: Description, weights: Weights, input_shapes: Sequence[Sequence[int]]) -> bytes:
+    writer = _ModelWriter(load_weights(weights) if isinstance(weights, str) else weights)
     writer.graph.inputs = [writer.tensor(shape) for shape in input_shapes]
     writer.graph.outputs = list(describe(writer, *writer.graph.inputs))
-    return Network(serialise(writer.model))
+    return serialise(writer.model)
 
 
 class _ModelWriter:

@@ -13,8 +13,7 @@ from facetrail.geometry.crop import CROP_SIZE
 from facetrail.geometry.markup import MIRRORED
 from facetrail.geometry.plane import as_complex, as_points
 from facetrail.networks.engine import Network
-from facetrail.networks.layers import Layers, Tensor, build_network
-from facetrail.networks.weights import load_weights
+from facetrail.networks.layers import Layers, Tensor, Weights, build_network
 from facetrail.runtime.arrays import Complexes, Floats, Integers, Mask, Pixels
 from facetrail.runtime.compiled import compiled
 
@@ -136,14 +135,14 @@ def part_inputs(
     return _cut_patches(crops, rows, is_left, middles, steps, part.height), pose
 
 
-def part_network(part: Part, weights: dict[str, Floats]) -> Network:
+def part_network(part: Part, weights: Weights) -> Network:
     shapes = (_BATCH, part.height // 2, WIDTH // 2, 4), (_BATCH, 2 * len(POSE_POINTS))
     return build_network(partial(describe_part, part), weights, *shapes)
 
 
 @cache
 def _network(name: str) -> Network:
-    return part_network(next(part for part in (EYE, UPPER_FACE, LOWER_FACE) if part.name == name), load_weights(name))
+    return part_network(next(part for part in (EYE, UPPER_FACE, LOWER_FACE) if part.name == name), name)
 
 
 @compiled

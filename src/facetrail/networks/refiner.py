@@ -8,7 +8,6 @@ import numpy as np
 from facetrail.geometry.crop import CROP_SIZE, halved
 from facetrail.geometry.markup import POINT_COUNT
 from facetrail.networks.layers import Layers, Tensor, build_network
-from facetrail.networks.weights import load_weights
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.runtime.compiled import compiled
 
@@ -62,7 +61,7 @@ class Refinement:
 class Refiner:
     def __init__(self) -> None:
         shapes = (POINT_COUNT, PATCH_SIZE, PATCH_SIZE, SCALES), (1, 1, 2 * POINT_COUNT)
-        self._network = build_network(describe_refiner, load_weights("refiner"), *shapes)
+        self._network = build_network(describe_refiner, "refiner", *shapes)
 
     def __call__(self, crop: Pixels, points: Floats) -> Refinement:
         answer = self._network(*refiner_inputs(crop, points))[0][0]

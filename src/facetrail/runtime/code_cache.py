@@ -27,6 +27,20 @@ def code_cache(function: Callable[..., object]) -> object:
     return NullCache()
 
 
+def remembered(function: Callable[..., bytes], name: str, version: object, *arguments: object) -> bytes:
+    """What a slow function gives, kept beside the machine code for as long as the `version` of its inputs holds."""
+    files, key = getattr(code_cache(function), "_cache_file", None), (name, "", version)
+    with suppress(OSError):
+        if files and (content := files.load(key)):
+            return bytes(content)
+    content = function(*arguments)
+    with suppress(OSError):
+        if files:
+            Path(files.folder).mkdir(parents=True, exist_ok=True)
+            files.save(key, content)
+    return content
+
+
 class _SharedCache(FunctionCache):
     def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
@@ -51,7 +65,7 @@ class _Versions:
     """
 
     def __init__(self, folder: str, name: str, stamp: object) -> None:
-        self._folder, self._name, self._stamp = folder, name, stamp
+        self.folder, self._name, self._stamp = folder, name, stamp
 
     def load(self, key: object) -> object:
         return self._files(key).load(key)
@@ -61,4 +75,4 @@ class _Versions:
 
     def _files(self, key: Any) -> Any:
         digest = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:12]  # the signature and the processor
-        return IndexDataCacheFile(self._folder, f"{self._name}.{digest}", self._stamp)  # type: ignore[no-untyped-call]
+        return IndexDataCacheFile(self.folder, f"{self._name}.{digest}", self._stamp)  # type: ignore[no-untyped-call]

@@ -25,8 +25,8 @@ Work = Callable[[Any, Tell], None]
 _GRACE_SECONDS = 5
 # Ctrl-C reaches the parent too, which then ends this process.
 _START = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[3:];"
-    f"from {__name__} import serve; serve(int(sys.argv[1]), sys.argv[2])"
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[2:];"
+    f"from {__name__} import serve; serve(sys.argv[1])"
 )
 
 
@@ -35,10 +35,10 @@ class WorkerDiedError(Exception):
 
 
 class WorkerProcess:
-    def __init__(self, cores: int, preload: str) -> None:
+    def __init__(self, preload: str) -> None:
         """It imports the module `preload` while it waits for its first work."""
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, str(cores), preload, *map(str, sys.path)],
+            [sys.executable, "-P", "-c", _START, preload, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
@@ -47,9 +47,9 @@ class WorkerProcess:
         self._orders, self._replies = self._process.stdin, self._process.stdout
         self._work: Work | None = None
 
-    def run(self, work: Work, item: object, tell: Tell) -> None:
+    def run(self, work: Work, item: object, cores: int, tell: Tell) -> None:
         """Do `work(item, tell)` there, and raise what it raises. Work that is the same as before is not sent again."""
-        order = pickle.dumps((None if work is self._work else work, item), pickle.HIGHEST_PROTOCOL)
+        order = pickle.dumps((None if work is self._work else work, item, cores), pickle.HIGHEST_PROTOCOL)
         try:
             _send(self._orders, order)
             self._work = work
@@ -76,7 +76,7 @@ class WorkerProcess:
         return f"exit code {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
 
 
-def serve(cores: int, preload: str) -> None:
+def serve(preload: str) -> None:
     """All that a worker does."""
     gc.set_threshold(200_000)  # Numba's import makes a million objects, and no garbage
     replies, orders, busy = os.fdopen(os.dup(1), "wb"), SimpleQueue[bytes](), threading.Event()
@@ -93,7 +93,7 @@ def serve(cores: int, preload: str) -> None:
         with suppress(OSError):  # the parent has gone, and `_listen` is about to stop the work
             reply("told", message)
 
-    with suppress(OSError, KeyboardInterrupt), limited_cores(cores):
+    with suppress(OSError, KeyboardInterrupt):
         threading.Thread(target=_listen, args=(orders, busy), daemon=True).start()
         __import__(preload)
         work: Any = None
@@ -101,9 +101,10 @@ def serve(cores: int, preload: str) -> None:
             order, failure = orders.get(), None
             busy.set()
             try:
-                new_work, item = pickle.loads(order)
+                new_work, item, cores = pickle.loads(order)
                 work = new_work or work
-                work(item, tell)
+                with limited_cores(cores):
+                    work(item, tell)
             except Exception as error:
                 error.add_note(f"In a worker process:\n{traceback.format_exc()}")
                 failure = error

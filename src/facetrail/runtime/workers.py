@@ -9,6 +9,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from facetrail.runtime.cores import limited_cores, usable_cores
+from facetrail.runtime.early import dismiss_the_unused, started_early
 from facetrail.runtime.threads import one_thread_each, side_by_side, taken
 from facetrail.runtime.worker_process import Tell, Work, WorkerDiedError, WorkerProcess
 
@@ -29,8 +30,9 @@ class Workers:
 
     def __init__(self, count: int, preload: str, takes_part: bool = True) -> None:
         self._cores, self._takes_part = max(usable_cores() // count, 1), takes_part
-        self._start = partial(WorkerProcess, self._cores, preload)
-        self._processes = [self._start() for _ in range(count - takes_part)]
+        self._start = partial(WorkerProcess, preload)
+        self._processes = [taken(started_early) or self._start() for _ in range(count - takes_part)]
+        dismiss_the_unused()
         self._changing, self._is_open = threading.Lock(), True
 
     def run(self, work: Work, items: Sequence[Item], hear: Callable[[int, Any], None]) -> None:
@@ -117,7 +119,7 @@ class Workers:
         while self._is_open and (next_up := taken(waiting)):
             number, item = next_up
             try:
-                process.run(work, item, lambda message, number=number: news.put((number, message)))  # type: ignore[misc]
+                process.run(work, item, self._cores, lambda message, number=number: news.put((number, message)))  # type: ignore[misc]
             except WorkerDiedError as death:
                 with self._changing:
                     self._processes.remove(process)

@@ -20,9 +20,8 @@ from facetrail.networks.second_opinion import SecondOpinion
 from facetrail.networks.weights import load_weights
 from facetrail.settings import Settings
 from facetrail.tracking.first_pass.fitter import GenericFitter
-from facetrail.tracking.linking.looks import look_at
+from facetrail.tracking.linking.looks import Look, look_at
 from facetrail.tracking.nose.quality import QualityMeter
-from facetrail.tracking.observations import Appraisal
 from facetrail.tracking.personal.generic_bases import GenericBases
 from facetrail.video.frame import Frame
 
@@ -40,8 +39,8 @@ class GenericModels:
     def __reduce__(self) -> tuple[object, ...]:
         return load_models, (self.settings,)
 
-    def appraise(self, frame: Frame, face: Window) -> Appraisal:
-        return Appraisal(self.meter(frame, face).score, look_at(frame, face, self.embedding))
+    def look_at(self, frame: Frame, face: Window) -> Look:
+        return look_at(frame, face, self.embedding)
 
 
 def load_models(settings: Settings) -> GenericModels:
@@ -56,7 +55,7 @@ def load_models(settings: Settings) -> GenericModels:
 def _shipped(models: Path) -> GenericModels:
     mesh = SecondOpinion(MeshNetwork(load_google_networks(models)), MeshMapping(**load_weights("mapping")))
     fitter = GenericFitter(FaceDetector(), LandmarkNetwork(), mesh)
-    embedding, measure = EmbeddingNetwork(load_weights("embedding")), SamePersonMeasure(load_weights("identity"))
+    embedding, measure = EmbeddingNetwork(), SamePersonMeasure(load_weights("identity"))
     bases = GenericBases.from_arrays(load_weights("bases"))
     return GenericModels(fitter, embedding, measure, bases, QualityMeter(), Settings(models=models))
 

@@ -13,7 +13,8 @@ from facetrail.video.cache import FrameCache
 from facetrail.video.frame import Frame
 
 _SIZE, _MARGIN = 192, 1.45
-_AS_SURE = 1.15  # frames within this factor of the least expected error count as equally sure
+AS_SURE = 1.15
+"""Frames within this factor of the least expected error count as equally sure."""
 _SURE_ENOUGH = 1.3  # times the least expected error
 
 
@@ -33,7 +34,7 @@ def best_portrait(track: Track, video: VideoInfo, store: FaceStore, frames: Fram
 
 def best_frame(track: Track, frames: Sequence[int]) -> int:
     """Of the frames with the surest points, the one of the best quality. An occluder's edges can raise quality."""
-    limit = _AS_SURE * min(track[frame].expected_error for frame in frames)
+    limit = AS_SURE * min(track[frame].expected_error for frame in frames)
     sure = (frame for frame in frames if track[frame].expected_error <= limit)
     return min(sure, key=lambda frame: (-track[frame].appraisal.quality, track[frame].expected_error, frame))
 

@@ -27,7 +27,7 @@ STORE = new_store()
 @cache
 def seen(portrait, x):
     ((frame, face),) = shots([place(x, 120, 80)], portrait)
-    return STORE.add(face, Step.GENERIC), load_models(Settings()).appraise(frame, face.window)
+    return STORE.add(face, Step.GENERIC), Appraisal(look=load_models(Settings()).look_at(frame, face.window))
 
 
 def track(portrait, frames, x=160):

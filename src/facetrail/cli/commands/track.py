@@ -5,6 +5,7 @@ mirror its tree, a summary tells how each video fared, and running the command a
 """
 
 import argparse
+import os
 from dataclasses import fields
 from pathlib import Path
 
@@ -17,7 +18,12 @@ from facetrail.cli.options import (
     parse_count,
 )
 from facetrail.formats.roster import read_roster
+from facetrail.runtime.cores import usable_cores
+from facetrail.runtime.early import starting_early
 from facetrail.settings import STEP_NAMES, Settings
+from facetrail.video.names import is_video
+
+_BYTES_A_WORKER = 4 << 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +68,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    with starting_early(0 if arguments.scheduler else _likely_workers(arguments.inputs), "facetrail.pipeline"):
+        return _track(arguments)
+
+
+def _likely_workers(inputs: list[Path]) -> int:
+    """A guess from the files' sizes, made before the libraries that could open them are imported."""
+    videos = (path for path in inputs if is_video(path) and os.path.isfile(path))  # noqa: PTH113 - never raises
+    return min(sum(path.stat().st_size for path in videos) // _BYTES_A_WORKER, usable_cores() - 1)
+
+
+def _track(arguments: argparse.Namespace) -> int:
     from facetrail.batch import State, track_files
     from facetrail.cli.console import Console
 

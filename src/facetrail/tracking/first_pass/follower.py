@@ -5,6 +5,7 @@ unexplained, and at least every few frames. The landmark network runs on key fra
 which the expected error changes, as when something covers the face or leaves it.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,6 +40,8 @@ class FaceFollower:
     """Frames since the networks last found the face `WORTH_FOLLOWING`."""
     keys: int = 0
     """The number of key frames so far."""
+    least_error: float = math.inf
+    """Of the faces that have been kept as portraits."""
     velocity: complex = 0
     correlation: float = 1.0
     """Of the face with the one in the frame before."""

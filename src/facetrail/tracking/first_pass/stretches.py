@@ -119,7 +119,7 @@ class SpanTracker:
 
     def _track(self, frames: Iterator[Frame], recent: deque[Frame], is_first: bool, is_last: bool) -> Stretch:
         """`recent` is left with the last frames."""
-        tracker = GenericTracker(self.models.fitter, self.models.appraise, self.store, self.settings.min_face)
+        tracker = GenericTracker(self.models, self.store, self.settings.min_face)
         facts, seam, frame_bytes = [], 0, 0
         try:
             for number, frame in enumerate(frames, 1):

@@ -1,7 +1,6 @@
 """Step 1 over consecutive frames: detect sparsely, and follow each sure face forwards and backwards from there."""
 
 from collections import deque
-from collections.abc import Callable
 from typing import NamedTuple
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
@@ -11,15 +10,15 @@ from facetrail.networks.detector import Tile, default_min_face
 from facetrail.result import Step
 from facetrail.runtime.threads import side_by_side
 from facetrail.tracking.face_store import FaceStore
-from facetrail.tracking.first_pass.fitter import GenericFitter
 from facetrail.tracking.first_pass.follower import FaceFollower
 from facetrail.tracking.first_pass.rejections import Rejections
 from facetrail.tracking.first_pass.scanner import Scanner
 from facetrail.tracking.first_pass.shots import ShotWatcher
 from facetrail.tracking.first_pass.weeding import is_on
 from facetrail.tracking.flow import Motion
+from facetrail.tracking.models import GenericModels
 from facetrail.tracking.observations import NO_SLOT, Appraisal, Track
-from facetrail.tracking.portraits import portrait_of
+from facetrail.tracking.portraits import AS_SURE, portrait_of
 from facetrail.tracking.walk import walk
 from facetrail.video.frame import Frame
 
@@ -33,6 +32,7 @@ _SAME_LOOK = 0.8  # the correlation with the last frame's face that rules out a 
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
 _SIDES_AFTER_LOSS = 3.5  # how much of the picture those looks take in, in sides of the face's window
 _FIRST_KEYS, _APPRAISE_EVERY = 12, 4  # a tracklet's first 12 key frames are appraised, and then every fourth
+_FIRST_FEW, _ALIKE = 3, (2, 6)  # frames that show much the same: for a tracklet's first few key frames, and later
 _FACES_FOR_TWO_THREADS = 4
 
 
@@ -50,14 +50,8 @@ class _Move(NamedTuple):
 class GenericTracker:
     """`add` each frame, then call `finish`."""
 
-    def __init__(
-        self,
-        fitter: GenericFitter,
-        appraise: Callable[[Frame, Window], Appraisal],
-        store: FaceStore,
-        min_face: float | None,
-    ) -> None:
-        self._fitter, self._appraise, self._store, self._min_face = fitter, appraise, store, min_face
+    def __init__(self, models: GenericModels, store: FaceStore, min_face: float | None) -> None:
+        self._models, self._fitter, self._store, self._min_face = models, models.fitter, store, min_face
         self._tracklets: list[Track] = []
         self._followers: list[tuple[FaceFollower, Track]] = []
         self._lost: list[tuple[int, Track]] = []
@@ -193,10 +187,15 @@ class GenericTracker:
         follower = move.follower
         seen = self._store.add(follower.fit.face, Step.GENERIC, moved_from, move.motion)
         is_due = follower.since_key == 0 and (follower.keys < _FIRST_KEYS or follower.keys % _APPRAISE_EVERY == 0)
-        beside = (track.get(frame.index + step) for step in (-2, -1, 1, 2))  # these would show much the same
+        near = _ALIKE[follower.keys >= _FIRST_FEW]
+        beside = (track.get(frame.index + step) for step in range(-near, near + 1))
         if is_due and not any(other and other.appraisal.look for other in beside):
-            portrait = self._store.add_picture(portrait_of(frame, follower.window))
-            seen = seen._replace(appraisal=self._appraise(frame, follower.window)._replace(portrait=portrait))
+            appraisal = Appraisal(look=self._models.look_at(frame, follower.window))
+            if seen.expected_error <= AS_SURE * follower.least_error:  # or it could never be chosen as the portrait
+                follower.least_error = min(follower.least_error, seen.expected_error)
+                portrait = self._store.add_picture(portrait_of(frame, follower.window))
+                appraisal = Appraisal(self._models.meter(frame, follower.window).score, appraisal.look, portrait)
+            seen = seen._replace(appraisal=appraisal)
         track[frame.index] = seen
 
 

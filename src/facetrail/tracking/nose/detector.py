@@ -8,7 +8,6 @@ import numpy as np
 from facetrail.geometry.markup import GROUPS
 from facetrail.geometry.plane import Window, bounding_box
 from facetrail.networks.layers import Layers, Tensor, build_network
-from facetrail.networks.weights import load_weights
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking.nose.light import LIGHT_CHANNELS, evenly_lit
 from facetrail.video.frame import Frame
@@ -56,7 +55,7 @@ class Nose:
 class NoseDetector:
     def __init__(self) -> None:
         shape = (2, FACE_SIZE, FACE_SIZE, LIGHT_CHANNELS)
-        self._network = build_network(describe_nose_detector, load_weights("nose_detector"), shape)
+        self._network = build_network(describe_nose_detector, "nose_detector", shape)
 
     def detect(self, frame: Frame, face: Window) -> Nose | None:
         """The nose in a window like `face_window`'s, or None if it is hidden or the window holds no face."""

@@ -2,7 +2,6 @@
 
 from facetrail.geometry.plane import Window
 from facetrail.networks.layers import Layers, Tensor, build_network
-from facetrail.networks.weights import load_weights
 from facetrail.tracking.nose.light import LIGHT_CHANNELS, evenly_lit
 from facetrail.video.frame import Frame
 
@@ -21,7 +20,7 @@ def describe_nose_pose(layers: Layers, noses: Tensor) -> list[Tensor]:
 class NosePose:
     def __init__(self) -> None:
         shape = (1, NOSE_SIZE, NOSE_SIZE, LIGHT_CHANNELS)
-        self._network = build_network(describe_nose_pose, load_weights("nose_pose"), shape)
+        self._network = build_network(describe_nose_pose, "nose_pose", shape)
 
     def yaw(self, frame: Frame, nose: Window) -> float:
         """Radians away from the line of sight, positive towards the picture's left, for a `Nose.window`."""

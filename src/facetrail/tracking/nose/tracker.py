@@ -55,8 +55,7 @@ class _Match(NamedTuple):
 
 @cache
 def _pretrained() -> tuple[Trunk, dict[str, Floats]]:
-    weights = load_weights("nose_tracker")
-    return Trunk(weights), weights
+    return Trunk("nose_tracker"), load_weights("nose_tracker")
 
 
 class Tracker:
@@ -121,7 +120,9 @@ class Tracker:
 
     def _remember(self, features: FeatureMap, box: Floats) -> None:
         self._positives.append(features.pool(samples.positives(box, LATER_POSITIVES // self._thrift, self._random)))
-        self._negatives.append(features.pool(samples.later_negatives(box, LATER_NEGATIVES // self._thrift, self._random)))
+        self._negatives.append(
+            features.pool(samples.later_negatives(box, LATER_NEGATIVES // self._thrift, self._random))
+        )
         self._unlearnt += 1
         if self._unlearnt >= UPDATE_EVERY:
             self._update(LONG_TERM)

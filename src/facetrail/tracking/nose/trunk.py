@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facetrail.geometry.plane import Window, box_centre
-from facetrail.networks.layers import Layers, Tensor, build_network
+from facetrail.networks.layers import Layers, Tensor, Weights, build_network
 from facetrail.runtime.arrays import Floats, Pixels
 from facetrail.runtime.compiled import compiled
 from facetrail.tracking.nose.light import LIGHT_CHANNELS, evenly_lit
@@ -57,7 +57,7 @@ class FeatureMap:
 
 
 class Trunk:
-    def __init__(self, weights: dict[str, Floats]) -> None:
+    def __init__(self, weights: Weights) -> None:
         self._network = build_network(describe_trunk, weights, (1, REGION_SIZE, REGION_SIZE, LIGHT_CHANNELS))
 
     def __call__(self, crop: Pixels, region: Window) -> FeatureMap:
