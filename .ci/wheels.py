@@ -1,6 +1,6 @@
 """Check that pip finds a wheel of every dependency on each platform, and would not choose a newer source release.
 
-    python .ci/wheels.py
+    python .ci/wheels.py [PYTHON_VERSION]...
 
 It downloads a few gigabytes, so run it before a release and not in CI.
 """
@@ -21,7 +21,7 @@ _PLATFORMS = {  # the first has wheels of every release, so the others are compa
     "macOS 14, Arm": ("darwin", ["macosx_14_0_arm64"]),
     "Windows, x86-64": ("win32", ["win_amd64"]),
 }
-_PYTHONS = ("3.11", "3.12", "3.13", "3.14")
+_PYTHONS = (Path(__file__).parents[1] / ".python-version").read_text().split()
 
 
 def requirements(system: str) -> list[str]:

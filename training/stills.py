@@ -19,7 +19,7 @@ class Still:
     image: Pixels
     points: Floats
 
-    def mirrored(self) -> "Still":
+    def mirrored(self) -> Still:
         points = self.points[MIRRORED] * np.float32([-1, 1]) + np.float32([self.image.shape[1] - 1, 0])
         return Still(self.path, np.ascontiguousarray(self.image[:, ::-1]), points)
 

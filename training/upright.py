@@ -20,7 +20,7 @@ SIZE, MARGIN = 160, 1.5
 
 @dataclass(frozen=True)
 class Upright(Still):
-    def mirrored(self) -> "Upright":
+    def mirrored(self) -> Upright:
         return replace(self, **vars(super().mirrored()))
 
     @cached_property

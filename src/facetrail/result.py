@@ -62,7 +62,7 @@ class Person:
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.faces.columns, "has_points", "hidden"]
 
-    def take(self, rows: Selection) -> "Person":
+    def take(self, rows: Selection) -> Person:
         """The same person with only these rows."""
         return replace(self, faces=self.faces.take(rows))
 

@@ -88,7 +88,7 @@ class Settings:
 def _plain_box(box: Any) -> UserBox:
     try:
         frame, *place = map(float, UserBox(*box))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"a box is five numbers, the frame and x, y, w, h, not {box!r}") from None
     if not (frame.is_integer() and frame >= 0 and math.isfinite(sum(place))):
         raise InputError(f"a box needs a whole frame number from 0, and finite x, y, w, h, not {box!r}")

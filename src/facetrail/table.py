@@ -110,18 +110,18 @@ class Faces:
         """The column, which is blank if the table lacks it."""
         return self[column.name] if self.has(column) else column.blank(len(self))
 
-    def load(self) -> "Faces":
+    def load(self) -> Faces:
         """Read every column now, and let go of their source."""
         for name in self.columns:
             self[name]
         self._read = None
         return self
 
-    def take(self, rows: Selection) -> "Faces":
+    def take(self, rows: Selection) -> Faces:
         chosen = range(len(self))[rows] if isinstance(rows, slice) else np.broadcast_to(0, len(self))[rows]
         return Faces(len(chosen), self.columns.values(), lambda column: self[column.name][rows])
 
-    def adding(self, columns: Iterable[Column], read: Callable[[Column], Values]) -> "Faces":
+    def adding(self, columns: Iterable[Column], read: Callable[[Column], Values]) -> Faces:
         """The table with these columns too, in place of any of the same names."""
         added = {column.name: column for column in columns}
         return Faces(
@@ -130,7 +130,7 @@ class Faces:
             lambda column: read(column) if column.name in added else self[column.name],
         )
 
-    def changed(self, **arrays: Values) -> "Faces":
+    def changed(self, **arrays: Values) -> Faces:
         columns = [self.columns.get(name, Column(name, shape=np.shape(array)[1:])) for name, array in arrays.items()]
         return self.adding(columns, lambda column: arrays[column.name])
 

@@ -61,7 +61,7 @@ def test_the_sound_is_in_step_at_another_frame_and_sample_rate(tmp_path, tracked
     assert len(decoded(folder / row["clip"])) == int(row["frames"]) == 36
     with av.open(folder / row["clip"]) as file:
         stream = file.streams.audio[0]
-        assert (stream.rate, stream.channels) == (16000, 1)
+        assert (stream.codec_context.rate, stream.codec_context.channels) == (16000, 1)
         assert float(stream.duration * stream.time_base) == pytest.approx(0.72, abs=0.002)
         samples = np.concatenate([frame.to_ndarray()[0] for frame in file.decode(stream)])
     loud = np.flatnonzero(abs(samples) > 0.2) / 16000 + float(row["start"])

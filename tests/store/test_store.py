@@ -133,7 +133,7 @@ def test_any_changed_bytes_give_the_same_result_or_our_error(sound, changes):
     assert path.read_bytes() == content
     try:
         saved = save_result(result(person(0, 101)), path)
-    except (ResultError, OutputError):
+    except ResultError, OutputError:
         assert path.read_bytes() == content
     else:
         assert saved.people[0].name == "Ada"

@@ -97,8 +97,8 @@ def encode(
     stamps = range(len(images)) if times is None else [round(time / tick) for time in times]
     with av.open(f"file:{path}", "w", format=container, options=container_options) as file:
         stream = file.add_stream(codec, fps, {**_QUICK_AND_GOOD.get(codec, {}), **(options or {})}, time_base=tick)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt, stream.thread_count = pixels, 1
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt, stream.codec_context.thread_count = pixels, 1
         conversion = {}
         if pixels.startswith(("yuv", "gray")):
             wide = full_range or pixels.startswith(("yuvj", "gray"))
@@ -122,8 +122,8 @@ def encode(
 
 
 def _add_tone(file, stream, tone, seconds):
-    times = np.arange(round(seconds * stream.rate)) / stream.rate
+    times = np.arange(round(seconds * stream.codec_context.rate)) / stream.codec_context.rate
     samples = 0.5 * np.sin(2 * np.pi * 440 * times) * (tone[0] <= times) * (times < tone[1])
     frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "fltp", "mono")
-    frame.sample_rate, frame.pts = stream.rate, 0
+    frame.sample_rate, frame.pts = stream.codec_context.rate, 0
     file.mux([*stream.encode(frame), *stream.encode(None)])

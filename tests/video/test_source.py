@@ -38,7 +38,7 @@ def test_a_window_cuts_out_the_face_to_a_fraction_of_a_pixel(awkward):
 
 def same_pixels(one, other):
     return (one.index, one.timestamp) == (other.index, other.timestamp) and all(
-        map(np.array_equal, one.planes, other.planes)
+        map(np.array_equal, one.planes, other.planes, strict=True)
     )
 
 
@@ -49,7 +49,7 @@ def test_the_reader_gives_any_frame_again_exactly(awkward):
         for start in [len(frames) - 1, *np.random.default_rng(0).permutation(range(first, len(frames))).tolist()]:
             again = list(reader.read(start, start + 2))
             assert len(again) == len(frames[start : start + 2])
-            assert all(map(same_pixels, again, frames[start:]))
+            assert all(map(same_pixels, again, frames[start:], strict=False))
 
 
 def test_a_span_keeps_the_numbers_and_times_of_the_whole(awkward):
@@ -58,7 +58,7 @@ def test_a_span_keeps_the_numbers_and_times_of_the_whole(awkward):
     for first in range(0, len(frames) - 3, 4):
         span = list(video.frames(frames[first].timestamp, frames[first + 3].timestamp))
         assert len(span) == 3
-        assert all(map(same_pixels, span, frames[first:]))
+        assert all(map(same_pixels, span, frames[first:], strict=False))
     with pytest.raises(InputError, match="no frame between 99 s and the end"):
         next(video.frames(99))
 

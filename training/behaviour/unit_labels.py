@@ -48,7 +48,7 @@ def roc_area(scores: Floats, truth: Mask) -> float:
 
 def features_of(facts: NDArray[np.void], shape: Floats, crops: NDArray[np.uint8], points: Floats) -> list[Floats]:
     """Of the upper and of the lower face."""
-    heights, textures = shape[:, :, 1].mean(0), np.array(list(map(_textures, crops, points)))
+    heights, textures = shape[:, :, 1].mean(0), np.array(list(map(_textures, crops, points, strict=True)))
     regions = (heights < 0.42, _UPPER_BLENDSHAPES), (heights > 0.42, _LOWER_BLENDSHAPES)
     coded, features = facts["origin"] == Origin.EXPRESSIONS, []
     for region, (vertices, blendshapes) in enumerate(regions):

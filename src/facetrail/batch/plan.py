@@ -47,7 +47,7 @@ def make_plan(
     entries, folders = [], []
     for path in dict.fromkeys(map(absolute, inputs)):
         try:
-            if not os.path.isdir(path):  # noqa: PTH112 - never raises; a bad file is reported in its turn
+            if not path.is_dir():
                 entries.append(PlannedInput(path, Path(path.stem), _size(path)))
             elif videos := sorted(_videos_below(path, output), key=natural_order):
                 folders.append(Folder(path, True, len(videos)))

@@ -56,7 +56,7 @@ class EditedTrack:
         self.found, first = np.unique(np.r_[self.found, frames], return_index=True)
         self.rows = np.r_[self.rows, rows][first]
 
-    def cut(self, span: range) -> "EditedTrack":
+    def cut(self, span: range) -> EditedTrack:
         """Remove the faces of these frames, and return them."""
         inside = (self.found >= span.start) & (self.found < span.stop)
         corrections = {frame: self.corrections.pop(frame) for frame in list(self.corrections) if frame in span}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -10,12 +10,11 @@ from facetrail.runtime.arrays import Floats
 
 _BLOCK = 1024
 
-Tally = TypeVar("Tally")
 Scores = dict[str, float | int | None]
 """Named figures. One that the data cannot give is None."""
 
 
-def pooled(tallies: Sequence[Tally]) -> Tally:
+def pooled[Tally](tallies: Sequence[Tally]) -> Tally:
     """Join the tallies of several videos, so that every face weighs the same: arrays end to end, counts summed."""
     kind: Any = type(tallies[0])
     parts = ([getattr(tally, field.name) for tally in tallies] for field in fields(kind))
@@ -29,5 +28,5 @@ def in_blocks(measure: Callable[..., Floats], *arrays: Floats) -> Floats:
     return np.concatenate([measure(*(array[start : start + _BLOCK] for array in arrays)) for start in starts])
 
 
-def share(amount: float, total: float) -> float | None:
-    return float(amount / total) if total else None
+def share(amount: SupportsFloat, total: float) -> float | None:
+    return float(amount) / total if total else None

@@ -78,7 +78,7 @@ class _Run:
     gave_boxes: bool = False
 
     @classmethod
-    def find(cls, prediction: Prediction, videos: Sequence[str], region: str) -> "_Run":
+    def find(cls, prediction: Prediction, videos: Sequence[str], region: str) -> _Run:
         if isinstance(prediction, Result):
             path, found = prediction.video.path, {"": result_source(prediction)}
         else:

@@ -1,6 +1,5 @@
 """What users call."""
 
-import os
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,12 +28,12 @@ def export(
     They are named after the result file, or else after the video. `options` are the fields of `ExportOptions`.
     Given a folder, it exports every result below it.
     """
-    if not isinstance(result, Result) and os.path.isdir(result):  # noqa: PTH112 - never raises
+    if not isinstance(result, Result) and Path(result).is_dir():
         return export_collection(Path(result), Path(folder), ExportOptions(format, **options), progress)
     return ExportJob.open(result, ExportOptions(format, **options), progress).write(Path(folder))
 
 
-def to_dataframe(result: Result | str | PathLike[str], **options: Any) -> "pandas.DataFrame":
+def to_dataframe(result: Result | str | PathLike[str], **options: Any) -> pandas.DataFrame:
     """The rows and columns of the CSV, unrounded. It needs pandas, and takes the options of `export` for a CSV."""
     job = ExportJob.open(result, ExportOptions("csv", **options), no_progress)
     return build_dataframe(*job.table())

@@ -48,7 +48,9 @@ class Appearance:
         anchors, headings = shapes[:, STILL_POINTS].mean(1), moving_mean(sides / abs(sides), frames, reach)
         steady = abs(moving_mean(abs(sides) + 0j, frames, reach)) * np.exp(1j * np.angle(headings))
         centres = anchors + steady * moving_mean((middles - anchors) / steady, frames, reach)
-        return list(map(Window, centres.tolist(), (steady * _WIDTH_IN_SIDES[region] * (1 + 2 * margin)).tolist()))
+        return list(
+            map(Window, centres.tolist(), (steady * _WIDTH_IN_SIDES[region] * (1 + 2 * margin)).tolist(), strict=True)
+        )
 
     def shown_rows(self, fps: float) -> Integers:
         """For each frame of a clip at this even rate, the face that is nearest in time."""

@@ -55,7 +55,7 @@ class _Clip:
         self._name = f"{person_folder(appearance.person.id)}.{self.frames.start + 1:06}.mp4"
         self._qualities: list[float] = []
 
-    def recording(self, folder: Path) -> Generator[None, Frame, None]:
+    def recording(self, folder: Path) -> Generator[None, Frame]:
         """Send it each of its frames in turn. After the last, the file is whole."""
         appearance, options = self._appearance, self._options
         windows, size = appearance.windows(options.region, options.margin), options.size or CROP_SIZES[options.region]
@@ -123,7 +123,7 @@ def _passes(clips: Sequence[_Clip]) -> Iterator[list[_Clip]]:
 def _film(clips: list[_Clip], reader: FrameReader, folder: Path) -> Iterator[int]:
     """Yields, for each frame that it reads, the number of clips that took it."""
     waiting, index = clips[::-1], 0
-    rolling: dict[_Clip, Generator[None, Frame, None]] = {}
+    rolling: dict[_Clip, Generator[None, Frame]] = {}
     with ExitStack() as unfinished:
         while waiting or rolling:
             index = index + 1 if rolling else waiting[-1].frames.start

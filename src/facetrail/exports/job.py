@@ -72,7 +72,7 @@ class ExportJob:
     progress: Progress
 
     @classmethod
-    def open(cls, source: Result | str | PathLike[str], options: ExportOptions, progress: Progress) -> "ExportJob":
+    def open(cls, source: Result | str | PathLike[str], options: ExportOptions, progress: Progress) -> ExportJob:
         if isinstance(source, Result):
             result = tracked = source
             name = source.video.path.name if source.video.file_names else source.video.path.stem
@@ -86,7 +86,7 @@ class ExportJob:
             series = series._replace(person=int(person.id))
         return cls(result, tracked, name, series, options, progress)
 
-    def flattened(self, place: Path) -> "ExportJob":
+    def flattened(self, place: Path) -> ExportJob:
         """With the result's place in a collection in its name, for outputs that share one folder."""
         prefix = "".join(f"{part}." for part in place.parts)
         return replace(self, name=prefix + self.name, series=self.series._replace(name=prefix + self.series.name))
@@ -125,7 +125,7 @@ class ExportJob:
         return result, Extras(options.point_confidence, options.points_3d, options.irises)
 
     @cached_property
-    def _video(self) -> "Video":
+    def _video(self) -> Video:
         from facetrail.store.footage import open_footage
 
         return open_footage(self.result, self.options.video)

@@ -84,7 +84,7 @@ def crop_windows(person: Person, tracked: VideoInfo, region: str) -> dict[int, W
     else:
         middle = scale * as_complex(rotation[:, :2] @ (head.mean[29] * [1, 1, 0])) / turn
     centres, sides = turn * middle + shift, turn * _SIDE_IN_EYE_SPANS[region] * eye_span(head.mean[:, :2])
-    return dict(zip(frames.tolist(), map(Window, centres.tolist(), sides.tolist()), strict=True))
+    return dict(zip(frames.tolist(), map(Window, centres.tolist(), sides.tolist(), strict=True), strict=True))
 
 
 def _span(person: Person) -> range:

@@ -47,14 +47,14 @@ class Annotations:
         """(n,) True where at least one point is given."""
         return np.asarray(np.isfinite(self.points[..., 0]).any(1))
 
-    def take(self, rows: Integers | Mask | slice) -> "Annotations":
+    def take(self, rows: Integers | Mask | slice) -> Annotations:
         """The same file with only these rows."""
         if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
             return self
         names = ("frames", "ids", "points", "boxes", "scored") + ("hidden",) * (self.hidden is not None)
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
-    def without_identities(self) -> "Annotations":
+    def without_identities(self) -> Annotations:
         """The same faces, numbered from 0 in each frame."""
         ids = np.arange(len(self.frames)) - np.searchsorted(self.frames, self.frames)
         return replace(self, ids=ids, has_identities=False)

@@ -17,7 +17,7 @@ _LONGEST_TEXT = 200
 class Element:
     tag: str
     attributes: dict[str, str]
-    parent: "Element | None"
+    parent: Element | None
     depth: int
     file: str
     line: int

@@ -52,7 +52,7 @@ def read_npz(path: Path) -> Annotations:
             raise FormatError(f"{path}: it is damaged, or not a NumPy archive of plain arrays") from error
 
 
-def _read_rows(path: Path, arrays: "_Arrays") -> Annotations:
+def _read_rows(path: Path, arrays: _Arrays) -> Annotations:
     points = arrays.load("points", (None, *NO_POINTS.shape))
     frames, ids = (arrays.load(name, (len(points),), "iu") for name in ("frames", "ids"))
     boxes = arrays.load("boxes", (len(points), 4)) if "boxes" in arrays else None
@@ -61,7 +61,7 @@ def _read_rows(path: Path, arrays: "_Arrays") -> Annotations:
     return checked_annotations(path, frames, ids, points, boxes, scored, int(tracked.max(initial=0)) + 1)
 
 
-def _read_grid(path: Path, arrays: "_Arrays") -> Annotations:
+def _read_grid(path: Path, arrays: _Arrays) -> Annotations:
     points = arrays.load("points", (None, None, *NO_POINTS.shape))
     grid = points.shape[:2]
     scored = arrays.load("scored", grid, "biu").ravel() != 0 if "scored" in arrays else None

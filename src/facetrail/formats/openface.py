@@ -107,7 +107,7 @@ def write_csv(result: Result, path: Path, extras: Extras = _NO_EXTRAS) -> None:
             file.write(b"\n".join(map(b"".join, zip(*columns, strict=True))) + b"\n")
 
 
-def build_dataframe(result: Result, extras: Extras) -> "pandas.DataFrame":
+def build_dataframe(result: Result, extras: Extras) -> pandas.DataFrame:
     """The CSV's rows and columns, unrounded, with missing values where its cells are empty."""
     try:
         import pandas

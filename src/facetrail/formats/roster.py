@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from facetrail.errors import InputError
+from facetrail.runtime.files import is_file
 from facetrail.settings import Settings
 from facetrail.video.names import is_hidden, is_image, natural_order
 
@@ -61,7 +62,7 @@ def roster_version(settings: Settings) -> dict[str, str]:
 
 def _photos_in(folder: Path) -> list[Path]:
     files = _visible_in(folder)
-    if not (photos := [path for path in files if is_image(path) and path.is_file()]):
+    if not (photos := [path for path in files if is_image(path) and is_file(path)]):
         advice = "; save its HEIC photos as JPEG" * any(path.suffix.lower() in _UNREAD_PHOTOS for path in files)
         raise InputError(f"{folder}: this folder of the roster has no photo{advice}")
     return photos

@@ -16,7 +16,7 @@ class Cameras(NamedTuple):
     """(n, 1, 2)"""
 
     @classmethod
-    def of(cls, sizes: Integers, pixel_aspects: Floats, fov: float | None) -> "Cameras":
+    def of(cls, sizes: Integers, pixel_aspects: Floats, fov: float | None) -> Cameras:
         """`fov` is the degrees across the picture's width. Without it, OpenFace's default lens stands in."""
         widths = sizes[:, 0] * pixel_aspects
         focal = widths / 2 / np.tan(np.radians(fov) / 2) if fov else 250 * (widths / 640 + sizes[:, 1] / 480)

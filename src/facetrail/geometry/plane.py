@@ -69,15 +69,15 @@ class Window(NamedTuple):
         """The inverse of `to_frame`."""
         return as_points((as_complex(points) - self.centre) * (size / self.side) + (size - 1) * (0.5 + 0.5j))
 
-    def scaled(self, factor: complex) -> "Window":
+    def scaled(self, factor: complex) -> Window:
         """The window grown, and turned if `factor` is not real, about its centre."""
         return Window(self.centre, self.side * factor)
 
-    def separation(self, other: "Window") -> float:
+    def separation(self, other: Window) -> float:
         """The distance between the centres of two windows, in sides of the larger."""
         return abs(self.centre - other.centre) / max(abs(self.side), abs(other.side))
 
-    def coincides(self, other: "Window", within: float = SAME_FACE, size_ratio: float = 2.2) -> bool:
+    def coincides(self, other: Window, within: float = SAME_FACE, size_ratio: float = 2.2) -> bool:
         """Whether two windows are so alike in place and size that they show one thing."""
         return self.separation(other) < within and 1 / size_ratio < abs(self.side / other.side) < size_ratio
 
@@ -87,16 +87,16 @@ class Window(NamedTuple):
         corner = self.centre - step * (size - 1) * (0.5 + 0.5j)
         return np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag], [0, 0, 1]])
 
-    def within(self, outer: "Window", size: int) -> "Window":
+    def within(self, outer: Window, size: int) -> Window:
         """This window in the pixels of a size x size crop of `outer`."""
         step = outer.side / size
         return Window((self.centre - outer.centre) / step + (size - 1) * (0.5 + 0.5j), self.side / step)
 
-    def distance(self, other: "Window") -> float:
+    def distance(self, other: Window) -> float:
         """How badly a fit is aligned with another: about the most that a point of the face moves, in sides."""
         return (abs(self.centre - other.centre) + abs(self.side - other.side) / 3) / abs(self.side)
 
-    def carried(self, source: "Window", target: "Window") -> "Window":
+    def carried(self, source: Window, target: Window) -> Window:
         """This window under the similarity that takes `source` to `target`."""
         turn = target.side / source.side
         return Window(target.centre + turn * (self.centre - source.centre), turn * self.side)

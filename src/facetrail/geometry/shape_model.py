@@ -25,7 +25,7 @@ class ShapeModel:
     """(4 + components,)"""
 
     @classmethod
-    def learn(cls, shapes: Floats, components: int) -> "ShapeModel":
+    def learn(cls, shapes: Floats, components: int) -> ShapeModel:
         """From (n, 68, 2) shapes at any place, size and roll."""
         mean = shapes[0]
         for _ in range(3):
@@ -34,7 +34,7 @@ class ShapeModel:
             mean = aligned.mean(0)
         return cls._spanning(mean, (aligned - mean).reshape(len(shapes), -1), components)
 
-    def personalised(self, shapes: Floats, generic_share: float, components: int) -> "ShapeModel":
+    def personalised(self, shapes: Floats, generic_share: float, components: int) -> ShapeModel:
         """A model of one person's (n, 68, 2) shapes, which also allows a share of this model's variance."""
         aligned = align_to(shapes, self.mean)
         mean = aligned.mean(0)
@@ -44,7 +44,7 @@ class ShapeModel:
         return self._spanning(mean, changes * np.sqrt(len(changes)), components)
 
     @classmethod
-    def _spanning(cls, mean: Floats, changes: Floats, components: int) -> "ShapeModel":
+    def _spanning(cls, mean: Floats, changes: Floats, components: int) -> ShapeModel:
         centred = as_complex(mean - mean.mean(0))
         ones = np.ones_like(centred)
         similarity = as_points(np.stack([ones, 1j * ones, centred, 1j * centred])).reshape(SIMILARITY_COMPONENTS, -1)

@@ -19,7 +19,7 @@ _EYES = np.array([GROUPS["right_eye"], GROUPS["left_eye"]])
 _FARTHEST_FROM_EYE = 0.2  # in eye spans; an eye is about 0.3 wide
 
 
-def _irises(face: Faces, context: Context, frame: "Frame") -> list[Floats | float]:
+def _irises(face: Faces, context: Context, frame: Frame) -> list[Floats | float]:
     from facetrail.networks.mesh import mesh_window
     from facetrail.video.frame import view_to_grid
 
@@ -33,7 +33,7 @@ def _irises(face: Faces, context: Context, frame: "Frame") -> list[Floats | floa
 
 
 @lru_cache(maxsize=1)
-def _network(models: Path | None) -> "MeshNetwork":
+def _network(models: Path | None) -> MeshNetwork:
     from facetrail.networks.cache import load_google_networks
     from facetrail.networks.mesh import MeshNetwork
 

@@ -102,5 +102,5 @@ class FrameMeasure(Measure):
     It needs the video decoded again, so `track` cannot afford it.
     """
 
-    compute: Callable[[Faces, Context, "Frame"], Sequence[Values | float]]
+    compute: Callable[[Faces, Context, Frame], Sequence[Values | float]]
     default: bool = False

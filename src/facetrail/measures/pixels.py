@@ -70,7 +70,7 @@ def measure_video(
 
 def visit_faces(
     frames: Sequence[Integers], reader: FrameReader, stage: str, progress: Progress
-) -> Generator[tuple[Frame, int, int], None, None]:
+) -> Generator[tuple[Frame, int, int]]:
     """For some lists of frame numbers, each entry in order of frame: the frame, the number of its list, and its row."""
     numbers = np.concatenate([np.arange(0), *frames])
     starts, order = np.cumsum([0, *map(len, frames)]), np.argsort(numbers, kind="stable")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 ASPECTS = ("contrast", "brightness", "focus", "sharpness", "illumination")
 
 
-def window_of(face: Faces, frame: "Frame") -> Window:
+def window_of(face: Faces, frame: Frame) -> Window:
     """The window of one face in its frame: by its points, or else by its box."""
     from facetrail.geometry.crop import face_window, window_of_box
     from facetrail.video.frame import grid_to_view, map_boxes
@@ -28,13 +28,13 @@ def window_of(face: Faces, frame: "Frame") -> Window:
     return window_of_box(map_boxes(grid_to_view, face.boxes[0], np.array(frame.pixel_aspect)))
 
 
-def _quality(face: Faces, _: Context, frame: "Frame") -> list[Floats | float]:
+def _quality(face: Faces, _: Context, frame: Frame) -> list[Floats | float]:
     quality = _meter()(frame, window_of(face, frame), float(np.radians(face.get(ANGLES.columns[0])[0])))
     return [quality.score, np.array(quality.measures), quality.yaw, np.array(quality.rank)]
 
 
 @cache
-def _meter() -> "QualityMeter":
+def _meter() -> QualityMeter:
     from facetrail.tracking.nose.quality import QualityMeter
 
     return QualityMeter()

@@ -21,7 +21,7 @@ class Timeline:
     """(n,) rising numbers; rows of one stretch follow one another with no break."""
 
     @classmethod
-    def of(cls, frames: Integers, video: VideoInfo) -> "Timeline":
+    def of(cls, frames: Integers, video: VideoInfo) -> Timeline:
         rows, times = frames - video.first_frame, video.timestamps
         following = times[np.minimum(rows + 1, len(times) - 1)]
         durations = np.where(rows + 1 < len(times), following - times[rows], 1 / video.fps)

@@ -31,7 +31,7 @@ def models_folder(models: str | Path | None = None) -> Path:
 def load_google_networks(models: str | Path | None = None) -> GoogleNetworks:
     """Read the networks, after fetching them if the folder does not have them yet."""
     archive = models_folder(models) / ARCHIVE_NAME
-    if not os.path.exists(archive):  # noqa: PTH110 - `Path.exists` raises where a folder may not be entered
+    if not archive.exists():
         from facetrail.networks.fetch import fetch_networks  # slow to import, and needed once
 
         fetch_networks(archive)

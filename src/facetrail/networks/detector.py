@@ -71,7 +71,7 @@ class Tile(NamedTuple):
     """The frame's pixels for each pixel of the network's input."""
 
     @classmethod
-    def around(cls, face: Window, sides: float) -> "Tile":
+    def around(cls, face: Window, sides: float) -> Tile:
         """So many of a face's window sides across, at the size at which the network sees that face best."""
         extent = abs(face.side) * sides * (1 + 1j)
         return cls(

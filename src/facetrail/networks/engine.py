@@ -34,7 +34,7 @@ class Network:
         interpreter.invoke()
         return [interpreter.get_tensor(tensor) for tensor in output_tensors]
 
-    def twin(self) -> "Network":
+    def twin(self) -> Network:
         """The same model with interpreters of its own."""
         return Network(self._model)
 

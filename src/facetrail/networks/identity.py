@@ -59,7 +59,7 @@ class Views(NamedTuple):
         aligned: Sequence[tuple[Pixels, Floats] | None],
         sides: Sequence[float],
         errors: Sequence[float],
-    ) -> "Views":
+    ) -> Views:
         """`aligned` has each face's aligned crop and the points in it."""
         gradients, turns = np.zeros((len(sides), FEATURES), np.float32), np.full(len(sides), _UNKNOWN_TURN, np.float32)
         if faces := {row: face for row, face in enumerate(aligned) if face}:

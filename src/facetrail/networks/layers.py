@@ -97,7 +97,7 @@ class _ModelWriter:
             margin = (kernel - stride + 1) // 2
             margins = np.array([[0, 0], [margin, margin], [margin, margin], [0, 0]], np.int32)
             x = self._operate(
-                "PAD", [x, self._constant(margins)], margins.sum(1) + self._shape(x), schema.PadOptionsT()
+                "PAD", [x, self._constant(margins)], (margins.sum(1) + self._shape(x)).tolist(), schema.PadOptionsT()
             )
         if channels:
             options = schema.Conv2DOptionsT(padding, stride, stride, _activation(relu))

@@ -22,7 +22,7 @@ class MeshMapping:
     bias: Floats
 
     @classmethod
-    def learn(cls, meshes: Floats, points: Floats) -> "MeshMapping":
+    def learn(cls, meshes: Floats, points: Floats) -> MeshMapping:
         """Fit to (n, 468, 3) meshes and their true (n, 68, 2) points."""
         features, shape, centre, scale = _normalise(meshes)
         truth = (as_complex(points) - centre) / scale

@@ -26,23 +26,23 @@ class Coverage:
     """The fingerprint that the video had before it changed, if what was made from that may go."""
 
     @classmethod
-    def of(cls, result: Result) -> "Coverage":
+    def of(cls, result: Result) -> Coverage:
         video = result.video
         return cls.of_frames(video.fingerprint, video.timestamps, video.first_frame, result.settings.get("person"))
 
     @classmethod
-    def of_frames(cls, fingerprint: str, timestamps: Floats, first_frame: int = 0, person: object = None) -> "Coverage":
+    def of_frames(cls, fingerprint: str, timestamps: Floats, first_frame: int = 0, person: object = None) -> Coverage:
         frames = int(first_frame), int(first_frame) + len(timestamps) - 1
         seconds = float(min(timestamps[:1], default=0)), float(max(timestamps[-1:], default=0))
         return cls(fingerprint, _chosen(person), frames, seconds)
 
     @classmethod
-    def planned(cls, fingerprint: str, settings: Settings) -> "Coverage":
+    def planned(cls, fingerprint: str, settings: Settings) -> Coverage:
         """Of a tracking that is yet to be made."""
         end = math.inf if settings.end is None else settings.end - _SLACK
         return cls(fingerprint, _chosen(settings.person), None, ((settings.start or 0) - _SLACK, end))
 
-    def shortfall(self, old: "Coverage") -> str:
+    def shortfall(self, old: Coverage) -> str:
         """What would be lost if this replaced `old`, as the predicate of a sentence; empty if nothing."""
         if old.source != self.source and not (self.supersedes and old.source == self.supersedes):
             return "was made from another input"

@@ -53,7 +53,7 @@ def note_version(folder: Path, name: str, digest: str, coverage: Coverage) -> No
 def read_note(folder: Path, subject: str) -> dict[str, Any]:
     try:
         return dict(json.loads(_note_path(folder, subject).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}
 
 

@@ -83,7 +83,7 @@ class Stage:
         """Removing is replacing by nothing, under the same rule, but nobody has asked for it to be forced."""
         try:
             Place(path, self._coverage, home=self.destination).remove()
-        except (InTheWayError, OSError):
+        except InTheWayError, OSError:
             return False
         if path.parent != self.destination:
             with suppress(OSError):

@@ -86,7 +86,9 @@ def _taught_faces(state: EditState, person: int, growth: Growth, teachers: list[
         follows &= ~np.isin(faces.frames, context.video.cuts)
         weights = _weights(pinned, hidden, errors[rows].mean(1))
         points = taught(points, attitudes(points, faces.pose), follows, rows, given, weights, _doubts(errors))
-    return dict(zip(faces.frames.tolist(), map(Guess, points, errors, map(Step, faces.steps)), strict=True))
+    return dict(
+        zip(faces.frames.tolist(), map(Guess, points, errors, map(Step, faces.steps), strict=True), strict=True)
+    )
 
 
 def _as_table(fitted: dict[int, Followed], context: Context) -> Faces:

@@ -109,7 +109,7 @@ def _stretches(frames: Integers, columns: Integers) -> Iterator[slice]:
     """Runs of columns with no missing frame between one and the next."""
     breaks = np.flatnonzero(frames[columns[1:]] - frames[columns[1:] - 1] > 1) + 1
     if len(columns):
-        yield from map(slice, [0, *breaks], [*breaks, len(columns)])
+        yield from map(slice, [0, *breaks], [*breaks, len(columns)], strict=True)
 
 
 def _bands(axis: TimeAxis, frames: Integers) -> str:

@@ -48,13 +48,13 @@ class _Face(NamedTuple):
     hidden: Mask
 
     @classmethod
-    def of(cls, marks: Marks) -> "_Face":
+    def of(cls, marks: Marks) -> _Face:
         return cls(np.array(marks.points), _mask(marks.pinned), _mask(marks.hidden))
 
-    def moved(self, other: "_Face") -> Mask:
+    def moved(self, other: _Face) -> Mask:
         return np.asarray(abs(self.points - other.points).max(1) > _SAME_PLACE)
 
-    def placed_otherwise(self, other: "_Face") -> Mask:
+    def placed_otherwise(self, other: _Face) -> Mask:
         """The points that are pinned in one and not the other, or in another place."""
         return np.asarray((self.pinned != other.pinned) | (self.pinned & self.moved(other)))
 

@@ -14,7 +14,7 @@ _share = ContextVar("share", default=sys.maxsize)
 
 def usable_cores() -> int:
     """The caller's share of the cores that it may run on; a cluster's job often has only some of the machine's."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = os.process_cpu_count() or 1
     chosen = os.environ.get("FACETRAIL_CORES", "").strip() or str(allowed)
     if not chosen.isdecimal() or int(chosen) < 1:
         raise InputError(f"FACETRAIL_CORES must be a whole number from 1, not {chosen!r}")

@@ -1,7 +1,9 @@
 """Files that appear whole or not at all."""
 
+import errno
 import os
 import secrets
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -47,3 +49,13 @@ def replace(draft: Path, path: Path) -> None:
         draft.replace(path)
     except PermissionError as error:
         raise OutputError(f"{path}: cannot be written: it is open in another program, or write-protected") from error
+
+
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, this raises if a folder may not be entered, so that its files do not pass for absent."""
+    try:
+        return stat.S_ISREG(path.stat().st_mode)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return False
+        raise

@@ -7,18 +7,14 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from contextvars import copy_context
 from functools import cache
-from typing import Generic, TypeVar
 
 import cv2
 from threadpoolctl import ThreadpoolController
 
 from facetrail.runtime.cores import usable_cores
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
-
-class Task(Generic[Answer]):
+class Task[Answer]:
     """Work that starts on the second thread. It pays only for a few milliseconds free of the GIL."""
 
     def __init__(self, work: Callable[[], Answer]) -> None:
@@ -35,7 +31,7 @@ class Task(Generic[Answer]):
             wait([self._future])
 
 
-def side_by_side(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+def side_by_side[Item, Answer](work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
     """`work` for each item, in order. The second thread takes its share as soon as it is free."""
     waiting, answers = deque(enumerate(items)), dict[int, Answer]()
 
@@ -54,7 +50,7 @@ def side_by_side(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[
     return [answers[at] for at in range(len(items))]
 
 
-def taken(waiting: deque[Item]) -> Item | None:
+def taken[Item](waiting: deque[Item]) -> Item | None:
     """The next item of a queue that several threads take from."""
     try:
         return waiting.popleft()

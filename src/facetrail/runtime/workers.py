@@ -5,16 +5,14 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import batched
 from queue import Empty, SimpleQueue
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from facetrail.runtime.cores import limited_cores, usable_cores
 from facetrail.runtime.early import dismiss_the_unused, started_early
 from facetrail.runtime.threads import one_thread_each, side_by_side, taken
 from facetrail.runtime.worker_process import Tell, Work, WorkerDiedError, WorkerProcess
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 _WAKE_SECONDS = 0.2  # on Windows, Ctrl-C does not end a wait
 _BETWEEN_REPORTS = 16  # items
@@ -35,7 +33,7 @@ class Workers:
         dismiss_the_unused()
         self._changing, self._is_open = threading.Lock(), True
 
-    def run(self, work: Work, items: Sequence[Item], hear: Callable[[int, Any], None]) -> None:
+    def run(self, work: Work, items: Sequence[object], hear: Callable[[int, Any], None]) -> None:
         """Do `work(item, tell)` for each item. The caller's thread hears what is told, with the item's number.
 
         After an exception, from the work or from `hear`, the workers can only be closed.
@@ -75,17 +73,19 @@ class Workers:
         for thread in threads:
             thread.join()
 
-    def map(self, work: Callable[[Item], Answer], items: Sequence[Item], done: Callable[[int], None]) -> list[Answer]:
+    def map[Item, Answer](
+        self, work: Callable[[Item], Answer], items: Sequence[Item], done: Callable[[int], None]
+    ) -> list[Answer]:
         """`work` for each item, in order. `done` hears how many are finished. Without processes, two threads do it."""
         if self._processes or usable_cores() == 1:
             return self.map_in_turn(work, items, done)
         answers: list[Answer] = []
-        for start in range(0, len(items), _BETWEEN_REPORTS):
-            answers += side_by_side(work, items[start : start + _BETWEEN_REPORTS])
+        for some in batched(items, _BETWEEN_REPORTS, strict=False):
+            answers += side_by_side(work, some)
             done(len(answers))
         return answers
 
-    def map_in_turn(
+    def map_in_turn[Item, Answer](
         self, work: Callable[[Item], Answer], items: Sequence[Item], done: Callable[[int], None]
     ) -> list[Answer]:
         """The same for work that two threads cannot share: each process takes one item at a time."""
@@ -138,6 +138,6 @@ class Workers:
             news.put((number, _DONE))
 
 
-def _answer(work: Callable[[Item], Answer], item: Item, tell: Tell) -> None:
+def _answer[Item, Answer](work: Callable[[Item], Answer], item: Item, tell: Tell) -> None:
     with one_thread_each():
         tell(work(item))

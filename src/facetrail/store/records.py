@@ -15,7 +15,7 @@ from filelock import Timeout
 from numpy.typing import NDArray
 
 from facetrail.errors import InputError, OutputError, ResultError
-from facetrail.runtime.files import whole_file
+from facetrail.runtime.files import is_file, whole_file
 from facetrail.runtime.locks import file_lock, has_locks
 
 FORMAT_VERSION = 2
@@ -122,7 +122,7 @@ def damaged(path: Path, cause: str) -> ResultError:
 def open_records(path: Path, write: bool = False) -> Iterator[Records]:
     """One transaction on an existing file. What it wrote is on disk when the block ends."""
     with _named_errors(path, write):
-        if not path.is_file():
+        if not is_file(path):
             raise ResultError(f"{path}: {'is a folder, not a result file' if path.is_dir() else 'no such result file'}")
         # Readers too need "rw": they roll back what a killed writer left. SQLite still opens a write-protected file.
         with _connection(path) as connection:

@@ -16,6 +16,7 @@ from facetrail.outputs.coverage import Coverage, path_key
 from facetrail.outputs.place import Place
 from facetrail.result import Result
 from facetrail.runtime.arrays import Floats
+from facetrail.runtime.files import is_file
 from facetrail.settings import Progress, no_progress
 from facetrail.store import load_result
 from facetrail.study.events import episodes, measured_people
@@ -85,7 +86,7 @@ def _results_below(folder: Path) -> Iterator[Path]:
         originals = (path.with_name(stem + RESULT_ENDING) for stem in (name, name.rpartition(".person_")[0]))
         is_copy = ending == "shared" and any(map(Path.exists, originals))
         is_copy |= ".everybody" in path.suffixes[-3:]
-        if path.is_file() and not is_copy and not any(map(is_hidden, path.relative_to(folder).parts)):
+        if is_file(path) and not is_copy and not any(map(is_hidden, path.relative_to(folder).parts)):
             yield path
 
 

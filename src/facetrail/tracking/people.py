@@ -56,7 +56,7 @@ class People:
     everyone: list[TrackedPerson]
 
     @classmethod
-    def of(cls, tracks: list[Track], video: VideoInfo, pointed: list[tuple[int, Window]]) -> "People":
+    def of(cls, tracks: list[Track], video: VideoInfo, pointed: list[tuple[int, Window]]) -> People:
         """Of the tracks with evidence enough, or at whose frame and window the user has `pointed`."""
         cuts, bounds = set(video.cuts), video.shot_bounds
 

@@ -1,12 +1,9 @@
 """Walk through a video, in either direction, from a frame in which a face is known until the face is lost."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
-
-Found = TypeVar("Found")
 
 
-def walk(
+def walk[Found](
     frames: range, look: Callable[[int, int], Found | None], distances: Sequence[int] = (1,)
 ) -> Iterator[tuple[int, Found]]:
     """Yield each frame in which `look` finds something, and what it found.

@@ -6,16 +6,11 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from contextvars import copy_context
 from operator import attrgetter
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 _BURST_ITEMS, _BURST_BYTES = 32, 40 << 20
 
 
-def in_bursts(
-    items: Generator[Item, None, None], size: Callable[[Item], int] = attrgetter("nbytes")
-) -> Generator[Item, None, None]:
+def in_bursts[Item](items: Generator[Item], size: Callable[[Item], int] = attrgetter("nbytes")) -> Generator[Item]:
     """Yield `items`, many of which are produced in one go.
 
     A decoder and a tracker that take turns at every frame push each other out of the processor's caches.
@@ -32,12 +27,12 @@ def in_bursts(
     yield from burst
 
 
-def read_ahead(
+def read_ahead[Item](
     items: Iterable[Item],
     max_bytes: int = 64 << 20,
     size: Callable[[Item], int] = attrgetter("nbytes"),
     head_start: int = 0,
-) -> Generator[Item, None, None]:
+) -> Generator[Item]:
     """Yield `items`, which a thread produces up to `max_bytes` ahead, plus one item.
 
     At first it may be `head_start` bytes further ahead, for a caller that is slow to begin and will hold that much.
@@ -71,7 +66,7 @@ def read_ahead(
             thread.join()
 
 
-class _Queue(Generic[Item]):
+class _Queue[Item]:
     """For one producer and one consumer; either may close it."""
 
     def __init__(self, max_bytes: int, head_start: int) -> None:

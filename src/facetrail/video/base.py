@@ -5,13 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from facetrail.errors import InputError
 from facetrail.runtime.arrays import Floats
 from facetrail.video.frame import Frame
-
-Item = TypeVar("Item")
 
 MOST_PIXELS = 80_000_000
 """The largest frame: more than twice 8K video."""
@@ -78,7 +76,7 @@ class Video(ABC):
 
     def frames(
         self, start: float | None = None, end: float | None = None, first: int | None = None
-    ) -> Generator[Frame, None, None]:
+    ) -> Generator[Frame]:
         """The frames from `start` up to `end`, in seconds, with the index and timestamp of the whole video.
 
         At one of the `entrances`, `first` spares counting the frames before it: they may be taken to be so many.
@@ -129,7 +127,7 @@ def modification_mark(files: Sequence[Path]) -> str:
     return hashlib.sha256(str([path.stat().st_mtime_ns for path in files]).encode()).hexdigest()[:16]
 
 
-def spread(items: Sequence[Item]) -> Sequence[Item]:
+def spread[Item](items: Sequence[Item]) -> Sequence[Item]:
     """A few items, from the first to the last."""
     if len(items) <= _SAMPLES:
         return items

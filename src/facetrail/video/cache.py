@@ -5,14 +5,11 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, islice, pairwise
-from typing import TypeVar
 
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.threads import Task
 from facetrail.video.frame import Frame
 from facetrail.video.source import FrameReader, Video
-
-Item = TypeVar("Item")
 
 _MOST_BYTES = 250 << 20
 _MOST_PASSED_BYTES = 440 << 20  # more, since nothing is decoded beside them
@@ -65,7 +62,7 @@ class FrameCache:
                 self._expect(range(missing, missing + reach, direction))
         return frame
 
-    def for_each(
+    def for_each[Item](
         self, items: Iterable[Item], needs: Callable[[Item], Sequence[int]], work: Callable[[Item], object]
     ) -> None:
         """Work on each item once the decoder has reached the frames that it `needs`, which lists the surest first.

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -21,8 +20,6 @@ _FORMATS = (
     "mp3,wav,w64,flac,aac,aiff,ac3,caf,amr"
 )
 DECODER_OPTIONS = {"max_pixels": str(MOST_PIXELS)}
-# Old files have tags in other encodings than UTF-8. PyAV 19 bears with them unasked, and has dropped the argument.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 def file_url(path: Path) -> str:
@@ -34,7 +31,7 @@ def open_container(path: Path) -> InputContainer:
     options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", **DECODER_OPTIONS}
     options["merge_pmt_versions"] = "1"  # joined MPEG-TS recordings are one video, also if their stream ids differ
     try:
-        return cast(InputContainer, av.open(file_url(path), "r", options=options, **_ANY_TAGS))
+        return av.open(file_url(path), "r", options=options)
     except av.FFmpegError as error:
         if isinstance(error, PermissionError | FileNotFoundError):
             raise InputError(f"{path}: cannot be read: {error.strerror}") from error
@@ -58,7 +55,7 @@ def video_stream(container: InputContainer, path: Path) -> VideoStream:
     return stream
 
 
-def read_packets(container: InputContainer, *streams: Stream) -> Iterator["av.Packet[Stream]"]:
+def read_packets(container: InputContainer, *streams: Stream) -> Iterator[av.Packet[Stream]]:
     """The packets of some streams, or of all, from the present position."""
     with suppress(IndexError):  # at the end, PyAV looks up streams that began after the file was opened
         yield from container.demux(*streams)

@@ -88,7 +88,7 @@ class Decoder:
     def close(self) -> None:
         self.container.close()
 
-    def packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
+    def packets(self) -> Iterator[av.Packet[av.VideoStream]]:
         """The video's packets from the present position, for as long as they can be read."""
         reached, cut_short, position = 0.0, False, 0
         try:
@@ -141,7 +141,7 @@ class Decoder:
             yield from (picture for picture in careful.pictures(from_key=True) if (picture.pts or 0) > stamp)
             self.faults += careful.faults
 
-    def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> Iterator[VideoFrame]:
+    def _decode(self, packet: av.Packet[av.VideoStream] | None) -> Iterator[VideoFrame]:
         try:
             pictures = self.stream.codec_context.decode(packet)
         except av.FFmpegError:

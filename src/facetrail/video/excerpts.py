@@ -26,7 +26,7 @@ class SoundTrack:
     """Mono, from the time of the video's first frame."""
     rate: int
 
-    def excerpt(self, start: float, target: OutputContainer) -> "Excerpt":
+    def excerpt(self, start: float, target: OutputContainer) -> Excerpt:
         return Excerpt(self, round(start * self.rate), target)
 
 

@@ -51,7 +51,7 @@ class Frame:
     """Width over height of a pixel of the upright grid."""
 
     @classmethod
-    def from_rgb(cls, image: Pixels, index: int = 0, timestamp: float = 0.0) -> "Frame":
+    def from_rgb(cls, image: Pixels, index: int = 0, timestamp: float = 0.0) -> Frame:
         """Wrap an upright (height, width, 3) image."""
         y, v, u = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb))
         return cls(index, timestamp, (y, u, v), JPEG_COLOURS, np.eye(2, 3), (image.shape[1], image.shape[0]))

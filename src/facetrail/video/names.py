@@ -8,6 +8,8 @@ from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
 
+from facetrail.runtime.files import is_file
+
 IMAGE_SUFFIXES = frozenset(".avif .bmp .jfif .jp2 .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())  # noqa: SIM905
 VIDEO_SUFFIXES = frozenset(
     ".264 .265 .3g2 .3gp .asf .avi .divx .dv .f4v .flv .gif .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v .mjpeg .mjpg "  # noqa: SIM905
@@ -45,7 +47,7 @@ def natural_order(path: Path) -> tuple[list[str | int], str]:
 
 def images_in(folder: Path) -> list[Path]:
     """The pictures right inside a folder, in the order of their numbers."""
-    images = (path for path in folder.iterdir() if is_image(path) and not is_hidden(path.name) and path.is_file())
+    images = (path for path in folder.iterdir() if is_image(path) and not is_hidden(path.name) and is_file(path))
     return _in_frame_order(sorted(images, key=natural_order))
 
 

@@ -117,5 +117,5 @@ def _display_turn(picture: VideoFrame) -> Integers:
 
 
 def _view(plane: VideoPlane) -> Pixels:
-    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
     return np.asarray(rows if plane.line_size > 0 else rows[::-1])

@@ -30,7 +30,7 @@ class SoundCopier:
         self._written = 0
         if self._next is not None:
             codec, rate, layout = encoding
-            stream = target.add_stream(codec, rate, {"aac_coder": "fast"}, layout=layout)
+            stream = target.add_stream(codec, rate, {"aac_coder": "fast"} if codec == "aac" else {}, layout=layout)
             assert isinstance(stream, av.AudioStream)
             self._stream = stream
 

@@ -7,9 +7,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
-
-Finding = TypeVar("Finding")
 
 _CUT = "the file is cut short"
 _UNFINISHED = "the recording was never finished"
@@ -35,7 +32,7 @@ def pictures_left_out(path: Path, positions: Sequence[int]) -> int:
     return sum(count - 1 for count in between if count > _FEWEST_LEFT_OUT * usual)
 
 
-def _examined(path: Path, examine: Callable[[mmap.mmap], Finding], nothing: Finding) -> Finding:
+def _examined[Finding](path: Path, examine: Callable[[mmap.mmap], Finding], nothing: Finding) -> Finding:
     """A drive that cannot map files into memory must not cost the user the frames that were just tracked."""
     with suppress(OSError), path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         return examine(data)

@@ -4,7 +4,6 @@ It is the result's current state, with every correction. Given a folder, it expo
 """
 
 import argparse
-import os
 from dataclasses import fields
 from pathlib import Path
 
@@ -51,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     given = {option.name: getattr(arguments, option.name) for option in fields(ExportOptions)}
     options = {name: value for name, value in given.items() if value is not None}
     source, person = arguments.result, arguments.person
-    is_collection = os.path.isdir(source)  # noqa: PTH112 - never raises
+    is_collection = source.is_dir()
     if person and person.isdecimal() and person == str(int(person)) and not is_collection:
         options["person"] = int(person)
     usual = (source if is_collection else source.parent) / ("roster" if arguments.format == "roster" else "")

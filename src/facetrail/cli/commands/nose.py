@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     return int(failed)
 
 
-def _follow(entry: "PlannedInput", arguments: argparse.Namespace) -> None:
+def _follow(entry: PlannedInput, arguments: argparse.Namespace) -> None:
     from facetrail.nose import follow_nose
     from facetrail.outputs.coverage import Coverage
     from facetrail.outputs.place import Place

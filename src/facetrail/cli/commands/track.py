@@ -5,7 +5,6 @@ mirror its tree, a summary tells how each video fared, and running the command a
 """
 
 import argparse
-import os
 from dataclasses import fields
 from pathlib import Path
 
@@ -74,7 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _likely_workers(inputs: list[Path]) -> int:
     """A guess from the files' sizes, made before the libraries that could open them are imported."""
-    videos = (path for path in inputs if is_video(path) and os.path.isfile(path))  # noqa: PTH113 - never raises
+    videos = (path for path in inputs if is_video(path) and path.is_file())
     return min(sum(path.stat().st_size for path in videos) // _BYTES_A_WORKER, usable_cores() - 1)
 
 

@@ -47,14 +47,14 @@ class FaceFollower:
     """Of the face with the one in the frame before."""
 
     @classmethod
-    def starting_at(cls, fit: Fit) -> "FaceFollower":
+    def starting_at(cls, fit: Fit) -> FaceFollower:
         return cls(fit, fit.refiner_error)
 
     @property
     def window(self) -> Window:
         return self.fit.face.window
 
-    def fork(self) -> "FaceFollower":
+    def fork(self) -> FaceFollower:
         return replace(self)
 
     def advance(self, frame: Frame, fitter: GenericFitter) -> flow.Motion | None:

@@ -54,11 +54,11 @@ class Stretch:
     def stop(self) -> int:
         return self.first + len(self.facts)
 
-    def follows(self, earlier: "Stretch") -> bool:
+    def follows(self, earlier: Stretch) -> bool:
         """Whether seeking gave the very frames that decoding straight on does."""
         return self.seams[0] == earlier.seams[1] and np.array_equal(self.facts[:OVERLAP], earlier.facts[-OVERLAP:])
 
-    def numbered_after(self, earlier: "Stretch") -> "Stretch":
+    def numbered_after(self, earlier: Stretch) -> Stretch:
         shift = earlier.stop - OVERLAP - self.first
         tracklets = [{frame + shift: seen for frame, seen in track.items()} for track in self.tracklets]
         return replace(self, first=self.first + shift, cuts=[cut + shift for cut in self.cuts], tracklets=tracklets)
@@ -104,7 +104,7 @@ class SpanTracker:
                 following, is_first = next(frames, None), False
                 tell(stretch if following else replace(stretch, ends_span=True, damage=self.video.damage))
 
-    def _frames_of(self, span: Span) -> Generator[Frame, None, None]:
+    def _frames_of(self, span: Span) -> Generator[Frame]:
         beyond = 0
         # If a span's first frames cannot be read, it has no stretches, and the span before it goes on in its place.
         excused = suppress(NoFramesError) if span.first_frame is not None else nullcontext()

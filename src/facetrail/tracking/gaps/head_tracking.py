@@ -34,14 +34,14 @@ class _Head(NamedTuple):
     thumbnail: Pixels
 
     @classmethod
-    def at(cls, frame: Frame, window: Window) -> "_Head":
+    def at(cls, frame: Frame, window: Window) -> _Head:
         return cls(window, frame.grey(window.scaled(0.7), _THUMBNAIL_SIZE))
 
     @property
     def face(self) -> Window:
         return self.window.scaled(1 / _HEAD_PER_FACE)
 
-    def correlation(self, other: "_Head") -> float:
+    def correlation(self, other: _Head) -> float:
         """It is lowered where the contrasts differ, or a faintly shaded wall could pass for a head."""
         one, two = (head.thumbnail - head.thumbnail.mean() for head in (self, other))
         return float(2 * np.vdot(one, two) / (np.vdot(one, one) + np.vdot(two, two) + 1))

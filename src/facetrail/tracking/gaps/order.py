@@ -39,17 +39,17 @@ class Gap(NamedTuple):
         steps = sorted(range(-outside, min(len(self.frames), inside) + 1), key=abs)
         return [end + way * step for step in steps for end, way in self.ends]
 
-    def halves(self) -> list["Gap"]:
+    def halves(self) -> list[Gap]:
         """A long gap as seen from each of its ends, so that each can be worked on when the decoder passes it."""
         if len(self.frames) <= LONGEST_RUN:
             return [self]
         return [self.seen_from(way) for _, way in self.ends]
 
-    def seen_from(self, way: int) -> "Gap":
+    def seen_from(self, way: int) -> Gap:
         """The gap with only one of its ends: its start for a `way` of 1, its end for -1."""
         return Gap(self.frames, way > 0, way < 0)
 
-    def open_parts(self, track: Track) -> list["Gap"]:
+    def open_parts(self, track: Track) -> list[Gap]:
         """What is left of the gap, now that the person may have been found in some of it."""
         start, stop = self.frames.start, self.frames.stop
         return [
@@ -58,7 +58,7 @@ class Gap(NamedTuple):
             if later - earlier > 1
         ]
 
-    def untouched(self, track: Track) -> "Gap":
+    def untouched(self, track: Track) -> Gap:
         """Without the frames that work from the other end has covered."""
         if self.seen_before:
             return self

@@ -1,6 +1,7 @@
 """How a track looks, summed over its appraised frames, and the evidence that two such looks are one person's."""
 
 from collections.abc import Sequence
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ class Likenesses(NamedTuple):
     """(n, 3, SIGNATURE_SIZE); see `by_pose`."""
     attire: Floats
 
-    def take(self, rows: Sequence[int] | np.ndarray) -> "Likenesses":
+    def take(self, rows: Sequence[int] | np.ndarray) -> Likenesses:
         return Likenesses(self.faces[rows], self.attire[rows])
 
 
@@ -47,7 +48,7 @@ class Describer:
             for frame, look in own.items()
             if id(look) not in self._known
         ]
-        side_by_side(self._describe, [new[start : start + _BATCH] for start in range(0, len(new), _BATCH)])
+        side_by_side(self._describe, list(batched(new, _BATCH, strict=False)))
         rows = ([self._known[id(look)][1] for look in own.values()] for own in looks)
         return [np.array(own, np.float32).reshape(-1, SIGNATURE_SIZE) for own in rows]
 
@@ -66,7 +67,7 @@ class Describer:
         attire = attire_evidence(these.attire, those.attire, self.measure.weights["attire"])
         return self.measure.evidence(these.faces, those.faces, "video") + attire
 
-    def _describe(self, batch: list[tuple[Look, Observation]]) -> None:
+    def _describe(self, batch: Sequence[tuple[Look, Observation]]) -> None:
         views = Views.of(
             [look.embedding for look, _ in batch],
             [self._store.face(seen.slot).aligned() if seen.has_points else None for _, seen in batch],

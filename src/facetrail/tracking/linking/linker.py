@@ -176,7 +176,7 @@ class _Groups:
 
     def _note_place(self, one: int, other: int, place: _Place) -> None:
         known = self._places[one].get(other, place)
-        self._places[one][other] = self._places[other][one] = _Place(*map(max, known, place))
+        self._places[one][other] = self._places[other][one] = _Place(*map(max, known, place, strict=False))
 
     def _seen_together(self, starts: np.ndarray) -> Iterator[tuple[int, int]]:
         """Some pairs that share a frame."""

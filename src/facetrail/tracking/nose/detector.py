@@ -42,7 +42,7 @@ class Nose:
     """The patch that shows the nose alone, rolled with the face."""
 
     @classmethod
-    def in_face(cls, face: Window, box: Floats) -> "Nose":
+    def in_face(cls, face: Window, box: Floats) -> Nose:
         """The nose that has this box in the upright crop of `face`."""
         x, y, w, h = box.tolist()
         # A nose fills a triangle of its box, so under roll the box's upper corners must not count.

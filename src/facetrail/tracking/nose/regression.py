@@ -16,7 +16,7 @@ class BoxRegressor:
     bias: Floats
 
     @classmethod
-    def learn(cls, features: Floats, offsets: Floats) -> "BoxRegressor":
+    def learn(cls, features: Floats, offsets: Floats) -> BoxRegressor:
         """From (n, FEATURES) of boxes near the target, and the target's (n, 4) offsets from them."""
         middle, usual = features.mean(0), offsets.mean(0)
         centred = features - middle

@@ -84,7 +84,7 @@ class Tracker:
         self.first = Estimate(self._box, float(self._classifier.scores(views[0][0].pool(self._box[None]))[0]))
         """The starting box, and how it scores."""
 
-    def fork(self) -> "Tracker":
+    def fork(self) -> Tracker:
         """A tracker that knows what this one knows, and from now on learns by itself."""
         return copy.deepcopy(self)
 

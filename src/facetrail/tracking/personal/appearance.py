@@ -42,14 +42,14 @@ class Appearance:
     """(components, 68 * features), orthonormal rows."""
 
     @classmethod
-    def learn(cls, parts: Sequence[Floats], components: int, visible: Mask | bool = True) -> "Appearance":
+    def learn(cls, parts: Sequence[Floats], components: int, visible: Mask | bool = True) -> Appearance:
         samples = np.array(parts)
         visible = np.broadcast_to(visible, samples.shape[:2])
         mean = mean_of_visible(samples, visible)
         changes = (samples - mean) * visible[..., None]
         return cls(mean, principal_components(changes.reshape(len(samples), -1), components)[0])
 
-    def joined(self, generic_basis: Floats) -> "Appearance":
+    def joined(self, generic_basis: Floats) -> Appearance:
         """With the generic directions added, so that [U B]'[U B] = I as equation 9 requires."""
         rest = generic_basis - generic_basis @ self.basis.T @ self.basis
         return Appearance(self.mean, np.concatenate([self.basis, principal_components(rest, len(rest))[0]]))

@@ -21,7 +21,7 @@ class GenericBases:
     """A basis for each of `SCALES`."""
 
     @classmethod
-    def learn(cls, faces: Sequence[tuple[Pixels, Floats]]) -> "GenericBases":
+    def learn(cls, faces: Sequence[tuple[Pixels, Floats]]) -> GenericBases:
         """From aligned crops and the points in them."""
         some = faces[:: len(faces) // _MOST_APPEARANCES + 1]
         appearance = tuple(
@@ -33,7 +33,7 @@ class GenericBases:
         return cls(ShapeModel.learn(np.array([points for _, points in faces]), _SHAPE_COMPONENTS), appearance)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Floats]) -> "GenericBases":
+    def from_arrays(cls, arrays: Mapping[str, Floats]) -> GenericBases:
         shape = ShapeModel(arrays["shape_mean"], arrays["shape_basis"], arrays["shape_variances"])
         return cls(shape, tuple(arrays[f"appearance_{scale.cell}"] for scale in SCALES))
 

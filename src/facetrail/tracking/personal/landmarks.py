@@ -48,7 +48,7 @@ class LandmarkModel:
     @classmethod
     def learn(
         cls, faces: Sequence[tuple[Pixels, Floats]], generic: GenericBases, visible: Mask | bool = True
-    ) -> "LandmarkModel":
+    ) -> LandmarkModel:
         """From one person's aligned crops and the points in them, as `Face.aligned` gives.
 
         The patch of a point that is not `visible`, (faces, 68), shows something else, and teaches nothing.

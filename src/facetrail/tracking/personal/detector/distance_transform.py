@@ -1,6 +1,6 @@
 """The generalised distance transform of Felzenszwalb and Huttenlocher: one axis after the other.
 
-On maps this small, trying every stretch that could win on all cells at once is quicker than their envelope of parabolas.
+On small maps, trying each stretch that could win on all cells at once is quicker than their envelope of parabolas.
 """
 
 import numpy as np

@@ -17,7 +17,7 @@ class View(NamedTuple):
     image: Pixels
 
     @classmethod
-    def around(cls, frame: Frame, face: Window, sides: float) -> "View":
+    def around(cls, frame: Frame, face: Window, sides: float) -> View:
         """For faces of this window's size and roll, in a square that is `sides` of the window across."""
         size = CELL * round(sides * WINDOW_PIXELS / CELL)
         region = face.scaled(size / WINDOW_PIXELS)

@@ -139,7 +139,7 @@ class Tree:
         """The highest-scoring placements, exactly (equation 4), with their noses at least a part apart."""
         scores = _responses(seen, self.weights[_FILTERS].reshape(PART_COUNT, PART_CELLS, PART_CELLS, CHANNELS))
         totals, cells = _placements(scores, self.weights[_SPRINGS].reshape(-1, 4), self._anchors, count)
-        return list(map(Placement, (totals + _BIAS_FEATURE * self.weights[-1]).tolist(), cells))
+        return list(map(Placement, (totals + _BIAS_FEATURE * self.weights[-1]).tolist(), cells, strict=True))
 
     def points(self, cells: Integers) -> Floats:
         """The mean shape, moved to where the parts are; in pixels."""
