@@ -3,8 +3,10 @@ import threading
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from facetrail.video.ahead import read_ahead
+from facetrail.video.ahead import in_bursts, read_ahead
 
 
 def test_items_come_in_order_and_then_the_error():
@@ -63,3 +65,19 @@ def test_a_head_start_is_given_once():
     for number in read_ahead(items(), max_bytes=3, size=lambda item: 1, head_start=20):
         assert all_made.wait(30)
         assert len(made) <= max(number + 1, 20) + 4
+
+
+@given(st.lists(st.integers(0, 60 << 20), max_size=80))
+def test_bursts_keep_the_order_and_hold_only_so_much(sizes):
+    made, seen = [], []
+
+    def items():
+        for size in sizes:
+            made.append(size)
+            yield size
+
+    for size in in_bursts(items(), size=int):
+        waiting = made[len(seen) :]
+        assert len(waiting) <= 32 and sum(waiting[:-1]) < 40 << 20
+        seen.append(size)
+    assert seen == sizes

@@ -3,18 +3,21 @@
 from bisect import bisect
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from functools import partial
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice, pairwise, takewhile
+from pathlib import Path
 
 from facetrail.runtime.arrays import Floats
 from facetrail.runtime.threads import Task
 from facetrail.video.frame import Frame
 from facetrail.video.source import FrameReader, Video
+from facetrail.video.spill import Spill
 
 _MOST_BYTES = 250 << 20
 _MOST_PASSED_BYTES = 440 << 20  # more, since nothing is decoded beside them
 _MOST_FRAMES = 1000
-_BLOCK = 48
+_BLOCK, _DENSE_BLOCK = 48, 150
 
 
 class PassedFrames:
@@ -38,18 +41,26 @@ class PassedFrames:
 class FrameCache:
     """Keeps the frames used last, up to a fixed size, and decodes others again."""
 
-    def __init__(self, reader: FrameReader, frame_bytes: int, frames: Iterable[Frame] = ()) -> None:
-        """Takes over the reader, and any frames that are at hand."""
+    def __init__(
+        self, reader: FrameReader, frame_bytes: int, frames: Iterable[Frame] = (), folder: Path | None = None
+    ) -> None:
+        """Takes over the reader, and any frames that are at hand. `for_each` may spill frames into the `folder`."""
         self._frames = OrderedDict((frame.index, frame) for frame in frames)
         self._reader, self._room = reader, max(_room(frame_bytes, _MOST_BYTES), len(self._frames))
         self._coming: Task[list[Frame]] | None = None
+        self._spill = Spill(None, frame_bytes)
+        self._new_spill = partial(Spill, folder, frame_bytes)
 
     def get(self, index: int, direction: int = 1) -> Frame:
         """Video decodes forwards only, so on the way backwards a block of earlier frames is kept too."""
         if index not in self._frames:
             self._collect()
+        if index not in self._frames and index in self._spill:
+            self._keep([self._spill.get(index)])
         if index not in self._frames:
             block = min(_BLOCK, self._room // 2 + 1) if direction < 0 else 1
+            if self._spill:  # the work is so dense that it will also ask for the frames on the way
+                block = len(list(takewhile(self._lacks, range(index, index - _DENSE_BLOCK, -1))))
             self._keep(self._reader.read(index + 1 - block, index + 1))
         self._frames.move_to_end(index)
         return self._frames[index]
@@ -74,12 +85,14 @@ class FrameCache:
         stops = pairwise([0, *(bisect(needed, max(indices)) for _, indices in waiting)])
         batches = ([*own, *needed[start:stop]] for (_, own), (start, stop) in zip(waiting, stops, strict=True))
         earliest = [*accumulate((min(own) for _, own in reversed(waiting)), min)][::-1]
-        self._expect(next(batches, []))
-        for (item, _), first in zip(waiting, earliest, strict=True):
-            if len(self._reader.known) > self._room:
-                self._forget_before(first - _BLOCK)
+        self._spill = self._new_spill()
+        with closing(self._spill):
             self._expect(next(batches, []))
-            work(item)
+            for (item, _), first in zip(waiting, earliest, strict=True):
+                if len(self._reader.known) > self._room:
+                    self._forget_before(first - _BLOCK)
+                self._expect(next(batches, []))
+                work(item)
 
     def close(self) -> None:
         if self._coming:
@@ -87,14 +100,14 @@ class FrameCache:
         self._reader.close()
 
     def _lacks(self, index: int) -> bool:
-        return index in self._reader.known and index not in self._frames
+        return index in self._reader.known and index not in self._frames and index not in self._spill
 
     def _expect(self, indices: Iterable[int]) -> None:
         self._collect()
         wanted = {index for index in islice(dict.fromkeys(indices), self._room // 3) if index in self._reader.known}
         for index in wanted & self._frames.keys():
             self._frames.move_to_end(index)
-        if missing := sorted(wanted - self._frames.keys()):
+        if (missing := sorted(filter(self._lacks, wanted))) and not self._spill:
             self._coming = Task(partial(list, map(self._reader.frame, missing)))
 
     def _collect(self) -> None:
@@ -111,17 +124,23 @@ class FrameCache:
             self._frames[frame.index] = frame
             self._frames.move_to_end(frame.index)
             if len(self._frames) > self._room:
-                self._frames.popitem(last=False)
+                self._spill.put(self._frames.popitem(last=False)[1])
 
 
 class VideoFrames(FrameCache):
     """A cache that can be sent to a worker. It arrives empty, with a decoder of its own."""
 
     def __init__(
-        self, video: Video, timestamps: Floats, first_frame: int, frame_bytes: int, frames: Iterable[Frame] = ()
+        self,
+        video: Video,
+        timestamps: Floats,
+        first_frame: int,
+        frame_bytes: int,
+        folder: Path,
+        frames: Iterable[Frame] = (),
     ) -> None:
-        super().__init__(video.reader(timestamps, first_frame), frame_bytes, frames)
-        self._origin = video, timestamps, first_frame, frame_bytes
+        super().__init__(video.reader(timestamps, first_frame), frame_bytes, frames, folder)
+        self._origin = video, timestamps, first_frame, frame_bytes, folder
 
     def __reduce__(self) -> tuple[object, ...]:
         return VideoFrames, self._origin

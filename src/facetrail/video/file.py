@@ -82,7 +82,7 @@ class VideoFile(Video):
                 remarks.append(f"breaks off after {place}: {ending}")
             if decoder.lost_at_joins:
                 remarks.append(f"{counted(decoder.lost_at_joins, 'frame')} lost where recordings were joined")
-            if decoder.positions and (count := pictures_left_out(self.path, decoder.positions)):
+            if decoder.positions and first is None and (count := pictures_left_out(self.path, decoder.positions)):
                 remarks.append(
                     f"about {counted(count, 'frame')} of another programme that is joined to it are left out;"
                     " track the recordings one by one"
@@ -98,7 +98,8 @@ class VideoFile(Video):
         """The pictures from `start` or earlier, and the number of frames before them."""
         if start > 0 and (self._countable or first is not None):
             decoder = Decoder(self.path, beside_work=True)
-            with closing(KeyFinder(self.path, self.clock, None if first is None else decoder)) as finder:
+            file = self.path, self.clock
+            with closing(KeyFinder(*file) if first is None else KeyFinder.for_entrance(*file, decoder)) as finder:
                 key = finder.key_before(start + SAME_TIME)
             if key is not None and key.seconds > 0:
                 skipped = self._count_before(decoder, key.seconds) if first is None else first

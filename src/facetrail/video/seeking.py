@@ -19,6 +19,7 @@ from facetrail.video.base import SAME_TIME, FrameReader
 from facetrail.video.decoder import Clock, Decoder
 from facetrail.video.frame import Frame
 from facetrail.video.planes import FrameMaker
+from facetrail.video.wholeness import pictures_left_out
 
 _SEEK_COST = 8  # in decoded frames
 _DRAWN_OVER_EACH_OTHER = ("gif", "apng")
@@ -34,17 +35,24 @@ class Key(NamedTuple):
 
 
 class KeyFinder:
-    """Finds key frames without decoding. It opens the file itself, unless it gets a decoder that may lose its place."""
+    """Finds key frames without decoding, on a handle of its own so that no decoder loses its place."""
 
-    def __init__(self, path: Path, clock: Clock, decoder: Decoder | None = None) -> None:
-        self._path, self._clock, self._lent, self._cleanup = path, clock, decoder, ExitStack()
+    def __init__(self, path: Path, clock: Clock) -> None:
+        self._path, self._clock, self._cleanup = path, clock, ExitStack()
+
+    @classmethod
+    def for_entrance(cls, path: Path, clock: Clock, decoder: Decoder) -> KeyFinder:
+        """To find again what `key_after` gave. It reads with a decoder that has not begun, and checks nothing twice."""
+        finder = cls(path, clock)
+        finder._decoder, finder.stamps_are_unique = decoder, True
+        return finder
 
     def close(self) -> None:
         self._cleanup.close()
 
     @cached_property
     def _decoder(self) -> Decoder:
-        return self._lent or self._cleanup.enter_context(closing(Decoder(self._path)))
+        return self._cleanup.enter_context(closing(Decoder(self._path)))
 
     def key_before(self, seconds: float) -> Key | None:
         """A key frame shortly before a time, or None if decoding has to begin at the start of the file."""
@@ -59,14 +67,18 @@ class KeyFinder:
 
     def key_after(self, seconds: float) -> float | None:
         """The time of the next key frame. None also where only decoding from the start tells frames or faults apart."""
-        is_broadcast = Flags.ts_discont in Flags(self._decoder.container.format.flags)
-        if is_broadcast or not self.stamps_are_unique or (self._clock.by_decoding_order and self._reorders):
+        if not self._has_entrances:
             return None
         return self._first_key(self._clock.origin + round(seconds / self._clock.tick), math.inf, seconds)
 
-    @property
-    def _reorders(self) -> bool:
-        return bool(self._decoder.stream.codec_context.has_b_frames)
+    @cached_property
+    def _has_entrances(self) -> bool:
+        decoder = self._decoder
+        if not self.stamps_are_unique or (self._clock.by_decoding_order and decoder.stream.codec_context.has_b_frames):
+            return False
+        if decoder.format == "mpegts":  # checking the stamps has read all its packets
+            return not (decoder.lost_at_joins or pictures_left_out(self._path, decoder.positions))
+        return Flags.ts_discont not in Flags(decoder.container.format.flags)
 
     def _first_key(self, stamp: int, latest: float, earliest: float = -math.inf) -> float | None:
         with suppress(av.FFmpegError, OverflowError):

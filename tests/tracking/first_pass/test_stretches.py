@@ -94,7 +94,10 @@ def test_a_cut_at_a_seam_is_found_once_and_hands_no_face_on(tmp_path, cut):
         ("a.webm", "libvpx-vp9", {"g": "20"}, True),
         ("a.avi", "mpeg4", {"g": "20"}, True),
         ("reordered.avi", "mpeg4", {"g": "20", "bf": "2"}, False),
-        ("a.ts", "libx264", {"g": "20"}, False),
+        ("a.ts", "libx264", {"g": "20"}, True),
+        ("open_groups.ts", "libx264", {"x264-params": "open-gop=1:keyint=20:scenecut=0:interlaced=1"}, True),
+        ("mpeg2.ts", "mpeg2video", {"g": "15", "bf": "2"}, True),
+        ("a.mpg", "mpeg2video", {"g": "15", "bf": "2"}, False),
         ("one_key.mp4", "libx264", {"g": "999"}, False),
     ],
 )
@@ -125,6 +128,26 @@ def test_a_damaged_video_is_numbered_and_described_as_when_it_is_read_straight_o
     (path := tmp_path / "damaged.mp4").write_bytes(content)
     whole = facetrail.track(path, until="generic").video
     assert whole.damage
+    assert_same_video(tracked(path, until="generic").video, whole)
+
+
+@pytest.mark.parametrize("fault", ["joined", "other programme", "hole", "cut short"])
+def test_a_faulty_broadcast_file_is_numbered_and_described_as_when_it_is_read_straight_on(tmp_path, fault):
+    def recording(**options):
+        images = film(sway(100, 80, 60, 50), (160, 120))
+        return encode(tmp_path / "part.ts", images, options={"g": "20"}, container_options=options).read_bytes()
+
+    content, other = recording(), {"mpegts_start_pid": "300", "mpegts_service_id": "7", "mpegts_pmt_start_pid": "99"}
+    middle = len(content) // 2 // 188 * 188
+    faulty = {
+        "joined": content + recording(mpegts_start_pid="300"),
+        "other programme": content + recording(**other),
+        "hole": content[:middle] + content[middle + 5 * 188 :],
+        "cut short": content[: middle + 100],
+    }
+    (path := tmp_path / "a.ts").write_bytes(faulty[fault])
+    whole = facetrail.track(path, until="generic").video
+    assert whole.damage or len(whole.frames) < 100
     assert_same_video(tracked(path, until="generic").video, whole)
 
 

@@ -64,8 +64,9 @@ def first_pass(video: Video, settings: Settings, models: GenericModels, progress
         owned = [range(one.first + OVERLAP * (one is not stretches[0]), one.stop) for one in stretches]
         tracklets = likely_faces(joined_tracklets(stretches))
         del stretches, work
-        with closing(VideoFrames(video, info.timestamps, info.first_frame, frame_bytes, passed.frames)) as frames:
-            del passed
+        frames = VideoFrames(video, info.timestamps, info.first_frame, frame_bytes, scratch.folder, passed.frames)
+        del passed
+        with closing(frames):
             yield FirstPass(info, tracklets, store, frames, workers, owned)
 
 
