@@ -20,7 +20,7 @@ DECODE = """
 import sys, av
 for path in sys.argv[1:]:
     with av.open(path) as file:
-        file.streams.video[0].thread_type = "AUTO"
+        file.streams.video[0].codec_context.thread_type = "AUTO"
         print(sum(1 for _ in file.decode(video=0)))
 """
 

@@ -1,7 +1,9 @@
 """Train the face detector: `python -m training.detector STILLS PUBLIC`."""
 
 import cmath
+from argparse import Namespace
 from collections import deque
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -11,7 +13,7 @@ from numpy.random import Generator
 from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, smooth_l1_loss
 
 from facetrail.geometry.plane import Window, as_complex, as_points
-from facetrail.networks.detector import SCORE_OFFSET, STRIDE, UNIT_WIDTH, describe_detector
+from facetrail.networks.detector import BUILDS, SCORE_OFFSET, STRIDE, UNIT_WIDTH, describe_detector
 from facetrail.runtime.arrays import Floats, Pixels
 from training.arguments import public_arguments
 from training.camera import filmed
@@ -110,7 +112,7 @@ def example(view: View, random: Generator) -> tuple[Pixels, Floats, bool]:
 
 def batch(views: list[View], random: Generator) -> tuple[torch.Tensor, torch.Tensor, tuple[bool, ...]]:
     images, cells, mirrored = zip(*(example(view, random) for view in views), strict=True)
-    return torch.from_numpy(np.stack(images)).bfloat16() / 127.5 - 1, torch.from_numpy(np.stack(cells)), mirrored
+    return torch.from_numpy(np.stack(images)).float() / 127.5 - 1, torch.from_numpy(np.stack(cells)), mirrored
 
 
 def loss_of(answer: torch.Tensor, cells: torch.Tensor) -> torch.Tensor:
@@ -134,8 +136,8 @@ def mine(
         views.mined.append(View(photo, Window(as_complex(window.to_frame(as_points(cell), SIZE)).item(), window.side)))
 
 
-def main() -> None:
-    arguments = public_arguments(__doc__, steps=56_000)
+def train(name: str, arguments: Namespace) -> None:
+    """`name` is one of `BUILDS`."""
     begin()
     wider = list(boxed_photos(arguments.public / "wider"))
     scenes = [photo for at, photo in enumerate(wider) if at % HELD_OUT_EVERY]
@@ -146,7 +148,7 @@ def main() -> None:
     )
     random = np.random.default_rng(0)
     checking = [batch([unseen.draw(random) for _ in range(BATCH)], random) for _ in range(min(arguments.steps, 16))]
-    network = TorchNetwork(describe_detector, checking[0][0].float())
+    network = TorchNetwork(partial(describe_detector, BUILDS[name]), checking[0][0])
 
     def loss_of_batch(random: Generator) -> torch.Tensor:
         drawn = [views.draw(random) for _ in range(BATCH)]
@@ -164,8 +166,12 @@ def main() -> None:
         return f"held out {loss_of(answer, cells):.4f}, {found:.1%} found at 20 false, {len(views.mined)} mined"
 
     optimiser = Optimiser(network, arguments.steps, rate=3e-3, decay=0.05)
-    run_steps(network, optimiser, arguments.steps, loss_of_batch, check, arguments.work / "detector.pt")
-    network.save(arguments.output / "detector.npz")
+    run_steps(network, optimiser, arguments.steps, loss_of_batch, check, arguments.work / f"{name}.pt")
+    network.save(arguments.output / f"{name}.npz")
+
+
+def main() -> None:
+    train("detector", public_arguments(__doc__, steps=56_000))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from facetrail.runtime import locks
-from facetrail.runtime.code_cache import code_cache
+from facetrail.runtime.code_cache import code_cache, remembered
 from facetrail.tracking.scratch import scratch_for, scratch_root
 from tests.support.capped import capped_python
 
@@ -134,3 +134,16 @@ def test_a_drive_without_locks_takes_results_edits_and_exports(tmp_path, solo_cl
     assert done.code == 0, done.err
     assert "Warning" not in done.err
     assert not list(tmp_path.rglob("*.lock*"))
+
+
+def test_a_remembered_model_is_made_anew_only_when_its_inputs_change(tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.core.config.CACHE_DIR", str(tmp_path))
+    made = []
+
+    def write(content):
+        made.append(content)
+        return content
+
+    asked = [("one", 1, b"a"), ("other", 1, b"b"), ("one", 1, b"c"), ("one", 2, b"d"), ("other", 1, b"e")]
+    assert [remembered(write, *question) for question in asked] == [b"a", b"b", b"a", b"d", b"b"]
+    assert made == [b"a", b"b", b"d"]

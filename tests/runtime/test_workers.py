@@ -8,6 +8,7 @@ import pytest
 
 from facetrail.errors import InputError
 from facetrail.runtime.cores import usable_cores
+from facetrail.runtime.early import starting_early
 from facetrail.runtime.worker_process import WorkerDiedError
 from facetrail.runtime.workers import Workers, _answer
 
@@ -47,3 +48,18 @@ def test_a_number_of_cores_that_makes_no_sense_is_refused(monkeypatch, text):
     monkeypatch.setenv("FACETRAIL_CORES", text)
     with pytest.raises(InputError, match="FACETRAIL_CORES"):
         usable_cores()
+
+
+@pytest.mark.parametrize("needed", [None, 0, 1, 3])
+def test_early_workers_are_taken_over_or_else_ended(monkeypatch, needed):
+    monkeypatch.setattr("facetrail.runtime.early.affordable_processes", lambda wanted: wanted)
+    others = set(psutil.Process().children())
+    with starting_early(2, "os"):
+        early = set(psutil.Process().children()) - others
+        assert len(early) == 2
+        if needed is not None:
+            with Workers(needed + 1, "os") as workers:
+                running = set(psutil.Process().children()) - others
+                assert (len(running), len(running & early)) == (needed, min(needed, 2))
+                assert workers.map(str, range(9), print) == list("012345678")
+    assert set(psutil.Process().children()) <= others

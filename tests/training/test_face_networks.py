@@ -62,6 +62,7 @@ def data_sets(tmp_path_factory):
     [
         ("head", ["head"]),
         ("detector", ["detector"]),
+        ("screen", ["screen"]),
         ("landmarks", ["landmarks"]),
         ("refiner", ["refiner"]),
         ("calibration", ["calibration"]),

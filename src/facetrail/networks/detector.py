@@ -3,7 +3,9 @@
 import cmath
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain, product
+from operator import attrgetter
 from typing import NamedTuple
 
 import cv2
@@ -22,6 +24,9 @@ SCORE_OFFSET = -4.0  # so that training starts from "no face"
 FAINTEST = -0.75
 """The score below which a sign of a face is not worth a closer look. One held-out face in 200 is lost by it."""
 NO_SIGN = -3.5
+USUAL_IN_LEVEL = 28
+"""The width of a face in the pyramid, in pixels of the network's input."""
+_PROPOSED, _CONFIRMED = -1.0, 0.0  # the scores that the screen, and then the detector, must give
 
 _SMALLEST_IN_LEVEL, _BEST_IN_LEVEL, _LARGEST_IN_LEVEL = 16, 40, 90  # widths of faces, in pixels of the network's input
 _LEVEL_RATIO = 3
@@ -32,23 +37,37 @@ _DIM = 140  # a tile whose brightest parts stay below this level is brightened t
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def describe_detector(layers: Layers, image: Tensor) -> list[Tensor]:
+class Build(NamedTuple):
+    """The channels of a detector's layers."""
+
+    stem: int
+    stages: tuple[int, int, int]
+    blocks: tuple[int, int, int]
+    """Residual blocks in each stage."""
+
+
+BUILDS = {"detector": Build(32, (48, 80, 112), (1, 2, 1)), "screen": Build(16, (32, 48, 64), (0, 1, 1))}
+"""By the name of their weights. The screen takes a quarter of the time, and only proposes places."""
+
+
+def describe_detector(build: Build, layers: Layers, image: Tensor) -> list[Tensor]:
     """Three stages of plain convolutions, merged into one map with a cell for every 8 x 8 pixels.
 
     Takes (batch, height, width, 3) RGB from -1 to 1, with sides that 32 divides. Each cell gives a score, the offset
     of the face's centre in cells, the log of its width in `UNIT_WIDTH`s, and the cosine and sine of its roll.
     """
-    x, stages = layers.padded_conv("stem", image, 32, kernel=6, stride=4), []
-    for stage, channels in enumerate((48, 80, 112)):
+    x, stages = layers.padded_conv("stem", image, build.stem, kernel=6, stride=4), []
+    for stage, channels in enumerate(build.stages):
         x = layers.padded_conv(f"stage{stage}.down", x, channels, kernel=3, stride=2)
-        for block in range(2 if stage == 1 else 1):
+        for block in range(build.blocks[stage]):
             hidden = layers.padded_conv(f"stage{stage}.block{block}.first", x, channels, kernel=3)
             second = layers.padded_conv(f"stage{stage}.block{block}.second", hidden, channels, 3, relu=False)
             x = layers.add(x, second)
         stages.append(x)
-    for finer, channels in ((1, 80), (0, 48)):
-        x = layers.add(stages[finer], layers.unfold(layers.padded_conv(f"up{finer}", x, 4 * channels, kernel=1)))
-    return [layers.dense("answer", layers.padded_conv("head", x, 48, kernel=3), 6)]
+    for finer in (1, 0):
+        wide = layers.padded_conv(f"up{finer}", x, 4 * build.stages[finer], kernel=1)
+        x = layers.add(stages[finer], layers.unfold(wide))
+    return [layers.dense("answer", layers.padded_conv("head", x, build.stages[0], kernel=3), 6)]
 
 
 class Detection(NamedTuple):
@@ -71,12 +90,10 @@ class Tile(NamedTuple):
     """The frame's pixels for each pixel of the network's input."""
 
     @classmethod
-    def around(cls, face: Window, sides: float) -> Tile:
-        """So many of a face's window sides across, at the size at which the network sees that face best."""
+    def around(cls, face: Window, sides: float, width: float = _BEST_IN_LEVEL) -> Tile:
+        """So many of a face's window sides across, with that face so wide in the network's input."""
         extent = abs(face.side) * sides * (1 + 1j)
-        return cls(
-            face.centre - extent / 2, extent, max(abs(face.side) / _WINDOW_PER_BOX / _BEST_IN_LEVEL, _FINEST_STEP)
-        )
+        return cls(face.centre - extent / 2, extent, max(abs(face.side) / _WINDOW_PER_BOX / width, _FINEST_STEP))
 
     @property
     def cost(self) -> float:
@@ -85,14 +102,28 @@ class Tile(NamedTuple):
 
 
 class FaceDetector:
-    def __init__(self, weights: Weights = "detector") -> None:
-        self._network = build_network(describe_detector, weights, (1, _GRAIN, _GRAIN, 3))
-        self._for_one_face = self._network.twin()  # changing the input's size takes longer than scoring a face
+    def __init__(self, weights: Weights = "detector", screen: Weights = "screen") -> None:
+        self._network, self._screen = (
+            build_network(partial(describe_detector, build), own, (1, _GRAIN, _GRAIN, 3))
+            for build, own in zip(BUILDS.values(), (weights, screen), strict=True)
+        )
+        # Changing the input's size takes longer than scoring a face.
+        self._for_one_face, self._for_proposals = self._network.twin(), self._network.twin()
 
     def detect(self, frame: Frame, tiles: Sequence[Tile], least_score: float = FAINTEST) -> list[Detection]:
         """The faces whose centres are in some tiles, the surest first."""
         hits = side_by_side(lambda tile: self._in_tile(frame, tile, least_score, self._network), tiles)
         return _without_repeats(chain(*hits))
+
+    def propose(self, frame: Frame, tiles: Sequence[Tile]) -> list[Detection]:
+        """The same by the screen, which misses some faint faces, and proposes much that is not one."""
+        hits = side_by_side(lambda tile: self._in_tile(frame, tile, _PROPOSED, self._screen), tiles)
+        return _without_repeats(chain(*hits))
+
+    def confirm(self, frame: Frame, window: Window) -> Detection | None:
+        """What a search would give for a proposed face. It asks for more, since a video has further chances."""
+        place = Tile.around(window, 0, USUAL_IN_LEVEL)
+        return max(self._in_tile(frame, place, _CONFIRMED, self._for_proposals), key=attrgetter("score"), default=None)
 
     def score(self, frame: Frame, window: Window) -> float:
         """The score of the face that has about this window, or `NO_SIGN`."""
@@ -142,7 +173,7 @@ def pyramid(frame: Frame, min_face: float) -> list[Tile]:
 def _with_margins(start: float, length: float, limit: float, step: float) -> tuple[float, int]:
     """Where the network's input begins on one axis, and its pixels: the tile, and what the frame has around it."""
     low, high = max(start - _MARGIN * step, 0), min(start + length + _MARGIN * step, limit)
-    pixels = max(math.ceil((high - low) / step / _GRAIN), 2) * _GRAIN
+    pixels = max(math.ceil((high - low) / step / _GRAIN - 1e-6), 2) * _GRAIN
     return (low + high - pixels * step) / 2, pixels
 
 

@@ -43,9 +43,10 @@ def network_input(crop: Pixels) -> Floats:
 
 class EmbeddingNetwork:
     def __init__(self, weights: Weights = "embedding") -> None:
-        self._network = build_network(describe_embedding, weights, (2, INPUT_SIZE, INPUT_SIZE, 3))
+        self._network = build_network(describe_embedding, weights, (1, INPUT_SIZE, INPUT_SIZE, 3))
 
-    def __call__(self, crop: Pixels) -> Floats:
-        """(256,) both parts for a `head_crop`, the same for a face and for its mirror image."""
+    def __call__(self, crop: Pixels, mirrors: tuple[bool, ...] = (False, True)) -> Floats:
+        """(256,) both parts for a `head_crop`: by default, the mean of those for it and for its mirror image."""
         image = network_input(crop)
-        return np.asarray(np.concatenate(self._network(np.stack([image, image[:, ::-1]])), 1).mean(0))
+        answers = [self._network((cv2.flip(image, 1) if mirror else image)[None]) for mirror in mirrors]
+        return np.asarray(np.mean(answers, 0).ravel())

@@ -13,6 +13,12 @@ class Detector(Protocol):
     def detect(self, frame: Frame, tiles: Sequence[Tile]) -> list[Detection]:
         """The signs of faces in some parts of a frame, the strongest first."""
 
+    def propose(self, frame: Frame, tiles: Sequence[Tile]) -> list[Detection]:
+        """The same, quickly and roughly."""
+
+    def confirm(self, frame: Frame, window: Window) -> Detection | None:
+        """What `detect` would give for a proposed face."""
+
     def score(self, frame: Frame, window: Window) -> float:
         """The score of the face that has about this window, however low."""
 

@@ -23,6 +23,7 @@ OUR_WEIGHTS = {
     "nose_tracker": "python -m training.nose_tracker",
     "quality": "python -m training.nose_quality",
     "refiner": "python -m training.refiner",
+    "screen": "python -m training.screen",
     "upper_face": "python -m training.behaviour",
 }
 """Each `weights/NAME.npz` that ships in the package, and the command that rebuilds it."""

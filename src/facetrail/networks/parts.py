@@ -54,7 +54,7 @@ OPENING_UNIT, GAZE_UNIT, IRIS_UNIT = 0.05, 0.25, 2.0
 POSE_POINTS = [36, 39, 42, 45, 27, 28, 30, 33, 1, 15]
 """They tell a network how the head is turned. No expression moves them much."""
 
-_BATCH = 64  # patches
+_BATCH = 16  # patches; the last batch is filled up, which a larger one would make costly
 _FLAT_PATCH = 1.5  # grey levels; less contrast than this is not amplified further
 
 

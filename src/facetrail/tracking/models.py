@@ -39,8 +39,8 @@ class GenericModels:
     def __reduce__(self) -> tuple[object, ...]:
         return load_models, (self.settings,)
 
-    def look_at(self, frame: Frame, face: Window) -> Look:
-        return look_at(frame, face, self.embedding)
+    def look_at(self, frame: Frame, face: Window, earlier: int = 0) -> Look:
+        return look_at(frame, face, self.embedding, earlier)
 
 
 def load_models(settings: Settings) -> GenericModels:

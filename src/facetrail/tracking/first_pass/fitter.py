@@ -56,9 +56,17 @@ class GenericFitter:
         return [fit.face for fit in fits if fit and fit.face.evidence > CONVINCING]
 
     def fit_new(
-        self, frame: Frame, window: Window, least: float = WORTH_FOLLOWING, score: float | None = None
+        self,
+        frame: Frame,
+        window: Window,
+        least: float = WORTH_FOLLOWING,
+        score: float | None = None,
+        thorough: bool = True,
     ) -> Fit | None:
-        """The face in a window, with all the care that one frame allows. `score` is the detector's, if it found it."""
+        """The face in a window. `score` is the detector's, if it found it.
+
+        `thorough` averages several fits. In a track, the solve over time does that.
+        """
         first = self.landmarks(frame, window)
         if first.presence < least + _HOPELESS:
             return None
@@ -66,6 +74,8 @@ class GenericFitter:
         evidence = evidence if score is None else self._calibration.evidence_of_detection(evidence, score)
         if evidence < least or not rough.window.coincides(window):
             return None
+        if not thorough:
+            return _judged(self.refine(frame, self.second_opinion(frame, rough).points), evidence, rough)
         looks = [self.landmarks(frame, rough.window.scaled(_CLOSER), way) for way in (False, True)]
         looks = [rough, self.landmarks(frame, rough.window, True), *looks]
         points, visibility = (np.mean([getattr(look, part) for look in looks], 0) for part in ("points", "visibility"))

@@ -40,6 +40,8 @@ class FaceFollower:
     """Frames since the networks last found the face `WORTH_FOLLOWING`."""
     keys: int = 0
     """The number of key frames so far."""
+    looks: int = 0
+    """How many of them were appraised."""
     least_error: float = math.inf
     """Of the faces that have been kept as portraits."""
     velocity: complex = 0

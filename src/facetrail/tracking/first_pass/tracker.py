@@ -1,15 +1,17 @@
 """Step 1 over consecutive frames: detect sparsely, and follow each sure face forwards and backwards from there."""
 
 from collections import deque
+from functools import partial
 from typing import NamedTuple
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
 from facetrail.geometry.plane import Window
 from facetrail.networks.calibration import CONVINCING
-from facetrail.networks.detector import Tile, default_min_face
+from facetrail.networks.detector import USUAL_IN_LEVEL, Detection, Tile, default_min_face
 from facetrail.result import Step
 from facetrail.runtime.threads import side_by_side
 from facetrail.tracking.face_store import FaceStore
+from facetrail.tracking.first_pass.fitter import Fit
 from facetrail.tracking.first_pass.follower import FaceFollower
 from facetrail.tracking.first_pass.rejections import Rejections
 from facetrail.tracking.first_pass.scanner import Scanner
@@ -76,6 +78,7 @@ class GenericTracker:
         if is_cut or (moves and shots.may_be_cut and not came_through):
             self._begin_shot(frame)
             moves = []
+        begins_shot = not (self._scanner or self._is_mid_shot)
         if self._scanner:
             tiles = self._scanner.due(frame, shots.thumbnail, self._windows)
         else:
@@ -86,7 +89,7 @@ class GenericTracker:
         if len(self._held) > min(_HELD_FRAMES, _HELD_BYTES // frame.nbytes + 1):
             self._held.popleft()
         self._lost = [(when, track) for when, track in self._lost if when > self._held[0].index]
-        self._search(frame, tiles + self._around_lost_faces(frame))
+        self._search(frame, tiles + self._around_lost_faces(frame), thorough=begins_shot)
         if self._is_mid_shot:
             self._is_mid_shot = False
             self._scanner.settle()
@@ -116,7 +119,7 @@ class GenericTracker:
 
     def _around_lost_faces(self, frame: Frame) -> list[Tile]:
         lost = (track.get(when - 1) for when, track in self._lost if frame.index - when in _LOOK_AFTER_LOSS)
-        return [Tile.around(seen.window, _SIDES_AFTER_LOSS) for seen in lost if seen]
+        return [Tile.around(seen.window, _SIDES_AFTER_LOSS, USUAL_IN_LEVEL) for seen in lost if seen]
 
     def _moves_into(self, frame: Frame) -> list[tuple[_Move | None, Track]]:
         def move(pair: tuple[FaceFollower, Track]) -> tuple[_Move | None, Track]:
@@ -143,21 +146,26 @@ class GenericTracker:
                 self._lost.append((frame.index, track))
         self._followers = kept
 
-    def _search(self, frame: Frame, tiles: list[Tile]) -> None:
-        """Start a tracklet at each new face in the tiles."""
+    def _search(self, frame: Frame, tiles: list[Tile], thorough: bool = False) -> None:
+        """Start a tracklet at each new face in the tiles. `thorough` is for a frame that may have no neighbours."""
         if not tiles:
             return
-        hits = self._fitter.detector.detect(frame, tiles)
+        detector, is_free = self._fitter.detector, partial(self._is_free, frame)
+        hits = detector.detect(frame, tiles) if thorough else detector.propose(frame, tiles)
         if sum(hit.score > 0 for hit in hits) > MOST_FACES:
             raise CrowdError(f"a frame has more than {MOST_FACES} faces")
         smallest = _SIZE_SLACK * (self._min_face or 0)
-        free = [hit for hit in hits if hit.width >= smallest and self._is_free(frame, hit.window)]
+        free = [hit for hit in hits if hit.width >= smallest and is_free(hit.window)]
         new = self._rejections.worth_a_look(frame.index, free)
-        fits = side_by_side(lambda hit: self._fitter.fit_new(frame, hit.window, score=hit.score), new)
-        for hit, fit in zip(new, fits, strict=True):
+
+        def fitted(hit: Detection) -> Fit | None:
+            found = hit if thorough else detector.confirm(frame, hit.window)
+            return found and self._fitter.fit_new(frame, found.window, score=found.score, thorough=thorough)
+
+        for hit, fit in zip(new, side_by_side(fitted, new), strict=True):
             if not fit or abs(fit.face.window.side) * FACE_WIDTH_IN_SIDES < smallest:
                 self._rejections.add(frame.index, hit)
-            elif fit.face.is_in_view(frame) and self._is_free(frame, fit.face.window):
+            elif fit.face.is_in_view(frame) and is_free(fit.face.window):
                 follower, track = FaceFollower.starting_at(fit), Track()
                 if self._is_mid_shot and fit.face.evidence > CONVINCING:  # the stretch before has got to know it
                     follower.keys = _FIRST_KEYS
@@ -190,7 +198,8 @@ class GenericTracker:
         near = _ALIKE[follower.keys >= _FIRST_FEW]
         beside = (track.get(frame.index + step) for step in range(-near, near + 1))
         if is_due and not any(other and other.appraisal.look for other in beside):
-            appraisal = Appraisal(look=self._models.look_at(frame, follower.window))
+            appraisal = Appraisal(look=self._models.look_at(frame, follower.window, follower.looks))
+            follower.looks += 1
             if seen.expected_error <= AS_SURE * follower.least_error:  # or it could never be chosen as the portrait
                 follower.least_error = min(follower.least_error, seen.expected_error)
                 portrait = self._store.add_picture(portrait_of(frame, follower.window))

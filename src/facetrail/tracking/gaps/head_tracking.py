@@ -89,15 +89,15 @@ def _follow(steps: PersonalSteps, track: Track, frames: range, seen_at_end: bool
         return head if is_alike and not is_scenery(frame, head.face, track, steps.frames) else None
 
     reach = range(frames.start, frames.stop + seen_at_end * way, way)[:LONGEST_RUN]
+    sure, is_sure = dict[int, Window](), True
     for index, head in walk(reach, look, every_frame(_PATIENCE)):
         heads[index] = head
-    if frames.stop in heads:
-        return {at: heads[at].face for at in heads if at in frames}, True
-    del heads[start]
-    alike = takewhile(lambda at: heads[at].correlation(first) > _LIKE_FIRST, heads)
-    return {
-        at: heads[at].face for at in takewhile(lambda at: not steps.people.is_taken(at, heads[at].face), alike)
-    }, False
+        is_sure = is_sure and head.correlation(first) > _LIKE_FIRST and not steps.people.is_taken(index, head.face)
+        if is_sure:
+            sure[index] = head.face
+        elif frames.stop not in reach:  # nothing could confirm the rest
+            break
+    return ({at: heads[at].face for at in heads if at in frames}, True) if frames.stop in heads else (sure, False)
 
 
 def head_window(track: Track, frame: int, store: FaceStore) -> Window:

@@ -39,7 +39,7 @@ _WORTH_FITTING = -0.6  # the least score of the person's detector that is worth 
 _WORTH_FITTING_AFAR = -0.15  # the same farther into a gap
 _LIKE_IN_A_CROWD = 0.72  # a stricter failure check, for a fit that a surer face overlaps
 _BESIDE, _UPDATE_EXAMPLES = 25, 8  # Step 4 learns from frames this near a gap, and from so many of them
-_UPDATE_SCENES_EVERY = 6
+_UPDATE_SCENES_EVERY = 4
 _SECOND_PROBES = (1, 2, 4, 7)  # Step 4's distances from a known frame; 4 and 7 are ones that Step 2 skipped
 _REACH = 9, PROBES[-1]  # frames outside and inside a gap that the steps look at, even if they find nothing
 

@@ -24,8 +24,10 @@ class Look(NamedTuple):
     """The layout of light and dark in the whole frame, of length 1. It tells a camera set-up that returns."""
 
 
-def look_at(frame: Frame, face: Window, network: EmbeddingNetwork) -> Look:
+def look_at(frame: Frame, face: Window, network: EmbeddingNetwork, earlier: int = 0) -> Look:
+    """`earlier` counts a tracklet's looks. The first is of the face and its mirror image, which then take turns."""
+    mirrors = (earlier % 2 == 0,) if earlier else (False, True)
     scene = frame.thumbnail(_SCENE_SIZE).astype(np.float32)
     scene -= cv2.blur(scene, (7, 7))  # or any two rooms with a bright wall above a dark floor would match
-    parts = network(head_crop(frame, face)), attire_of(frame, face), unit(scene.ravel())
+    parts = network(head_crop(frame, face), mirrors), attire_of(frame, face), unit(scene.ravel())
     return Look(*(part.astype(np.float16) for part in parts))

@@ -70,7 +70,7 @@ class Tracker:
         views = [*_first_views(frame, box), *((_look(other, known), known) for other, known in others)]
         positives, _ = self._draw(views, samples.positives, FIRST_POSITIVES // thrift)
         near, _ = self._draw(views, samples.first_negatives, (FIRST_NEGATIVES - _FAR_NEGATIVES) // thrift)
-        far, _ = self._draw(_far_views(frame, box), samples.anywhere, _FAR_NEGATIVES // thrift)
+        far, _ = self._draw(_far_views(frame, box, thrift), samples.anywhere, _FAR_NEGATIVES // thrift)
         negatives = np.concatenate([near, far])
         self._regressor = BoxRegressor.learn(*self._draw(views, samples.near_misses, FIRST_NEAR_MISSES // thrift))
         self._classifier = Classifier(_pretrained()[1], MINED_FROM // thrift)
@@ -112,7 +112,7 @@ class Tracker:
         return Estimate(regressed, score)
 
     def _search(self, features: FeatureMap, around: Floats, reach: float) -> _Match:
-        boxes = samples.candidates(around, CANDIDATES, reach, self._random)
+        boxes = samples.candidates(around, CANDIDATES // min(self._thrift, 2), reach, self._random)
         pooled = features.pool(boxes)
         scores = self._classifier.scores(pooled)
         best = np.argpartition(scores, -BEST)[-BEST:]
@@ -165,9 +165,9 @@ def _first_views(frame: Frame, box: Floats) -> Iterator[tuple[FeatureMap, Floats
         yield trunk(cv2.ellipse(crop.copy(), (middle, (1.6 * TARGET_SIZE, TARGET_SIZE), 0), (shade,), -1), region), box
 
 
-def _far_views(frame: Frame, box: Floats) -> list[tuple[FeatureMap, Floats]]:
-    """Eight places around the frame, pushed away from the target: the background that it may come to leave behind."""
-    sixths = np.array([(x, y) for x in (1, 3, 5) for y in (1, 3, 5) if (x, y) != (3, 3)])
+def _far_views(frame: Frame, box: Floats, every: int) -> list[tuple[FeatureMap, Floats]]:
+    """Up to eight places around the frame, away from the target: the background that it may come to leave behind."""
+    sixths = np.array([(x, y) for x in (1, 3, 5) for y in (1, 3, 5) if (x, y) != (3, 3)])[::every]
     away = sixths * (frame.width / 6, frame.height / 6) - box_centre(box) + 1e-3
     away *= np.maximum(_FAR * box_size(box) / abs(away).max(1, keepdims=True), 1)
     return [(_look(frame, place), place) for place in box + np.pad(away, ((0, 0), (0, 2)))]

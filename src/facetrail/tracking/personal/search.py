@@ -18,7 +18,7 @@ from facetrail.video.frame import Frame
 DETECTED = 0.0
 """The score above which a hit is taken for the person before there is a landmark model to check it."""
 
-_EXAMPLES, _STRANGERS, _SCENES = 24, 24, 20
+_EXAMPLES, _STRANGERS, _SCENES = 16, 24, 12
 _SCENE_SIDES, _CLOSE_SIDES = 3.0, 1.5
 _LEVEL = 2 ** (1 / 5)  # five pyramid levels an octave
 _ROLL = cmath.exp(0.3j)
@@ -58,8 +58,7 @@ def search_near(detector: PersonDetector, frame: Frame, expected: Window, distan
 
     The place is found first; other scales and rolls are tried only there, which costs a fraction.
     """
-    sizes = (1,) if distance < 8 else (1, _LEVEL**2, _LEVEL**-2)
-    rough = detector.search(frame, map(expected.scaled, sizes), min(2.75 + 0.25 * distance, 4), _CERTAIN)
+    rough = detector.search(frame, [expected], min(2.75 + 0.25 * distance, 4), _CERTAIN)
     return _closer(detector, frame, rough) if _HOPELESS < rough.score < _CERTAIN else rough
 
 

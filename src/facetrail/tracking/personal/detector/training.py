@@ -19,11 +19,11 @@ from facetrail.video.frame import Frame
 _COST = 0.05
 _MINING_ROUNDS = 4
 _MINED_A_VIEW = 6
-_BLOBS = 12
+_BLOBS = 8
 _LATENT_ROUNDS = 2
 _TURNED = 0.17  # the nose tip's distance from between the cheeks, in face widths
 _FEWEST_A_TREE = 3
-_FEWEST_POSITIVES = 48
+_FEWEST_POSITIVES = 32
 _WHOLE_CROP = Window(0j, 1 + 0j)
 
 
