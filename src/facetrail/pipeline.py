@@ -64,11 +64,13 @@ def track(
                 kept = {number: kept[number]}
             except PersonNotFoundError as error:
                 not_found, settings = error, replace(settings, person=None)
+        portraits = [best_portrait(track, video, store, frames) for track in kept.values()]
+        frames.close()  # the tables need their room
         recorded = json.loads(json.dumps(asdict(settings), default=str))
         tables = tables_of(list(kept.values()), store, Context(video, recorded), settings.raw, workers, progress)
         found = tuple(
-            Person(number, faces, named[number][1], best_portrait(kept[number], video, store, frames))
-            for number, faces in zip(kept, tables, strict=True)
+            Person(number, faces, named[number][1], portrait)
+            for number, faces, portrait in zip(kept, tables, portraits, strict=True)
         )
         result = Result(video, found, recorded, versions, linker.likely_merges(kept))
     if not_found:

@@ -25,7 +25,7 @@ def test_scratch_is_private_and_two_runs_of_one_job_keep_apart():
     with scratch_for("job") as one, scratch_for("job") as other:
         assert one.folder != other.folder
         with closing(FaceStore(one.folder)) as store:
-            store.add_picture(b"a face")
+            store.add_bytes(b"a face")
         (faces,) = one.folder.glob("faces*")
         assert not any(path.stat().st_mode & 0o077 for path in (scratch_root(), one.folder, faces))
     assert folders() == []

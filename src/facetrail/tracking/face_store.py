@@ -17,7 +17,7 @@ from facetrail.geometry.plane import Window
 from facetrail.result import Step
 from facetrail.runtime.arrays import Floats
 from facetrail.tracking.flow import Motion
-from facetrail.tracking.observations import NO_SLOT, Appraisal, Face, Observation
+from facetrail.tracking.observations import NO_SLOT, UNAPPRAISED, Face, Observation
 from facetrail.tracking.scratch import FACE_FILE, blaming
 
 RECORD = np.dtype(
@@ -59,7 +59,7 @@ class FaceStore:
         link = (moved_from, *motion) if motion else (NO_SLOT, 1, 0, 0)
         record = np.array((face.window, face.points, face.errors, face.visibility, NO_SLOT, *link), RECORD)
         slot = self._append(record.tobytes() + face.crop.tobytes())
-        return Observation(slot, face.window, face.expected_error, step, Appraisal(), face.evidence, face.is_carried)
+        return Observation(slot, face.window, face.expected_error, step, UNAPPRAISED, face.evidence, face.is_carried)
 
     def revise(self, seen: Observation, points: Floats, errors: Floats) -> Observation:
         """The same face and motion with other points."""
@@ -82,10 +82,11 @@ class FaceStore:
         records["original"] = np.where(records["original"] == NO_SLOT, slots, records["original"])
         return records
 
-    def add_picture(self, picture: bytes) -> int:
-        return self._append(len(picture).to_bytes(_LENGTH_BYTES) + picture)
+    def add_bytes(self, content: bytes) -> int:
+        """Anything else that belongs to the faces, such as a portrait."""
+        return self._append(len(content).to_bytes(_LENGTH_BYTES) + content)
 
-    def picture(self, slot: int) -> bytes:
+    def bytes_at(self, slot: int) -> bytes:
         return bytes(self._read(slot + _LENGTH_BYTES, int.from_bytes(self._read(slot, _LENGTH_BYTES))))
 
     def _read(self, slot: int, length: int) -> bytearray:

@@ -63,6 +63,9 @@ class Appraisal(NamedTuple):
     """Its slot in the `FaceStore`."""
 
 
+UNAPPRAISED = Appraisal()
+
+
 class Observation(NamedTuple):
     """What stays in memory of a face."""
 
@@ -71,7 +74,7 @@ class Observation(NamedTuple):
     window: Window
     expected_error: float
     step: Step
-    appraisal: Appraisal = Appraisal()
+    appraisal: Appraisal = UNAPPRAISED
     evidence: float = math.nan
     is_carried: bool = False
 

@@ -2,8 +2,9 @@
 
 import cmath
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from facetrail.geometry.crop import FACE_WIDTH_IN_SIDES
 from facetrail.geometry.plane import ON_TARGET, OVERLAPPING, Window
@@ -32,11 +33,16 @@ class TrackedPerson:
     detector: PersonDetector | None = None
     scenes: Sequence[Scene] = ()
     """The background that the detector was trained against."""
-    model: PersonalModel | None = None
+    load_model: Callable[[], PersonalModel | None] | None = None
+    """A model takes megabytes, so it waits in the scratch files until the work on a stretch needs it."""
 
     def __post_init__(self) -> None:
         self._anchors = sorted(self.track)
         self._anchor_sides = [self.track[frame].window.side for frame in self._anchors]
+
+    @cached_property
+    def model(self) -> PersonalModel | None:
+        return self.load_model() if self.load_model else None
 
     def could_be(self, frame: int, window: Window) -> bool:
         """Whether the size and roll are in reach of the nearest frames of Step 1.

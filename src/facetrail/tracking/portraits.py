@@ -29,7 +29,7 @@ def best_portrait(track: Track, video: VideoInfo, store: FaceStore, frames: Fram
     choice = _showing_most(track, video)
     best = best_frame(track, [frame for frame in choice if track[frame].appraisal.portrait != NO_SLOT] or choice)
     slot = track[best].appraisal.portrait
-    return portrait_of(frames.get(best), track[best].window) if slot == NO_SLOT else store.picture(slot)
+    return portrait_of(frames.get(best), track[best].window) if slot == NO_SLOT else store.bytes_at(slot)
 
 
 def best_frame(track: Track, frames: Sequence[int]) -> int:

@@ -97,6 +97,7 @@ class FrameCache:
     def close(self) -> None:
         if self._coming:
             self._coming.close()
+        self._frames.clear()
         self._reader.close()
 
     def _lacks(self, index: int) -> bool:

@@ -73,10 +73,10 @@ def first_pass(video: Video, settings: Settings, models: GenericModels, progress
 class _Spans:
     def __init__(self, work: SpanTracker, workers: Workers, scratch: Scratch, progress: Callable[[int], None]) -> None:
         self._work, self._workers, self._scratch, self._progress = work, workers, scratch, progress
-        self._saved: list[bytes] = scratch.restore() or []
-        """Each is a pickled span and stretch, so that saving them all again costs little."""
+        self._saved: list[int] = scratch.restore() or []
+        """The slots in the store at which the finished stretches are, each pickled with its span."""
         self._stretches = defaultdict[Span, list[Stretch]](list)
-        for span, stretch in map(pickle.loads, self._saved):
+        for span, stretch in map(pickle.loads, map(work.store.bytes_at, self._saved)):
             self._stretches[span].append(stretch)
 
     def track(self, spans: list[Span]) -> list[Stretch]:
@@ -118,7 +118,7 @@ class _Spans:
             if earlier and message.first <= earlier[-1].first:  # it is being done again, since its worker died
                 return
             earlier.append(message)
-            self._saved.append(pickle.dumps((span, message)))
+            self._saved.append(self._work.store.add_bytes(pickle.dumps((span, message))))
             if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                 self._scratch.save(self._saved)
                 saved_at = time.monotonic()

@@ -202,7 +202,7 @@ class GenericTracker:
             follower.looks += 1
             if seen.expected_error <= AS_SURE * follower.least_error:  # or it could never be chosen as the portrait
                 follower.least_error = min(follower.least_error, seen.expected_error)
-                portrait = self._store.add_picture(portrait_of(frame, follower.window))
+                portrait = self._store.add_bytes(portrait_of(frame, follower.window))
                 appraisal = Appraisal(self._models.meter(frame, follower.window).score, appraisal.look, portrait)
             seen = seen._replace(appraisal=appraisal)
         track[frame.index] = seen

@@ -1,10 +1,11 @@
 """Share out Steps 2 to 4: first the people, to learn their models, and then the stretches of the video."""
 
+import pickle
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from facetrail.runtime.workers import Workers
 from facetrail.settings import Progress
@@ -34,12 +35,16 @@ def learn_people(people: People, store: FaceStore, models: GenericModels, worker
     learners = people.established
     tracks = [dict(sorted(one.track.items())[:: len(one.track) // _MOST_TO_CHOOSE_FROM + 1]) for one in learners]
     learnt = workers.map(partial(_learn, store, models), tracks, lambda done: progress("Learning", done, len(tracks)))
-    for person, model in zip(learners, learnt, strict=True):
-        person.model = model
+    for person, slot in zip(learners, learnt, strict=True):
+        person.load_model = partial(_load, store, slot)
 
 
-def _learn(store: FaceStore, models: GenericModels, track: Track) -> PersonalModel | None:
-    return learn_person(track, store, models.bases)
+def _learn(store: FaceStore, models: GenericModels, track: Track) -> int:
+    return store.add_bytes(pickle.dumps(learn_person(track, store, models.bases)))
+
+
+def _load(store: FaceStore, slot: int) -> PersonalModel | None:
+    return cast(PersonalModel | None, pickle.loads(store.bytes_at(slot)))
 
 
 def in_each_stretch(
@@ -72,12 +77,13 @@ def _people_around(people: People, stretches: list[range]) -> dict[range, dict[T
 
 
 def _changes(work: Callable[[People, range], None], part: Part) -> Changes:
-    before = [dict(person.track) for person in part.people]
-    work(People(part.people), part.frames)
+    """The work gets copies, so that the models and detectors that they gather go when it is done."""
+    copies = [replace(person, track=dict(person.track)) for person in part.people]
+    work(People(copies), part.frames)
     return [
-        dict.fromkeys(earlier.keys() - person.track.keys())
-        | {frame: seen for frame, seen in person.track.items() if earlier.get(frame) is not seen}
-        for person, earlier in zip(part.people, before, strict=True)
+        dict.fromkeys(earlier.track.keys() - person.track.keys())
+        | {frame: seen for frame, seen in person.track.items() if earlier.track.get(frame) is not seen}
+        for person, earlier in zip(copies, part.people, strict=True)
     ]
 
 

@@ -28,7 +28,7 @@ _FAINT = 0.01
 _BLOCK = 256
 
 
-class _Stretch(NamedTuple):
+class _Run(NamedTuple):
     first: int
     last: int
     owner: int
@@ -37,13 +37,13 @@ class _Stretch(NamedTuple):
 
 def continuations(tracks: Sequence[Track], video: VideoInfo) -> Hints:
     """One track begins, in the same shot, soon after and near the end of another."""
-    stretches, hints = _stretches(tracks), defaultdict[tuple[int, int], float](float)
-    firsts = [stretch.first for stretch in stretches]
-    for earlier in stretches:
+    runs, hints = _runs(tracks), defaultdict[tuple[int, int], float](float)
+    firsts = [run.first for run in runs]
+    for earlier in runs:
         shot = bisect_right(video.cuts, earlier.last)
         stop = video.cuts[shot] if shot < len(video.cuts) else video.frames.stop
         for at in range(bisect_right(firsts, earlier.last), len(firsts)):
-            later = stretches[at]
+            later = runs[at]
             gap = float(np.ptp(video.timestamps[np.subtract([earlier.last, later.first], video.first_frame)]))
             if later.first >= stop or gap > _LONGEST_GAP:
                 break
@@ -57,16 +57,12 @@ def continuations(tracks: Sequence[Track], video: VideoInfo) -> Hints:
 
 def seats(tracks: Sequence[Track]) -> Hints:
     """A camera set-up returns, with a face where there was one before."""
-    seated = [
-        (stretch, looks)
-        for stretch in _stretches(tracks)
-        if len(stretch.track) >= _LEAST_STAY and (looks := looks_in(stretch.track))
-    ]
+    seated = [(run, looks) for run in _runs(tracks) if len(run.track) >= _LEAST_STAY and (looks := looks_in(run.track))]
     if not seated:
         return {}
     scenes = unit(np.array([np.sum([look.scene for look in looks.values()], 0, np.float32) for _, looks in seated]))
     centres, sides = np.array([np.mean([one.track[at].window for at in looks], 0) for one, looks in seated]).T
-    firsts, lasts, owners = np.array([stretch[:3] for stretch, _ in seated]).T
+    firsts, lasts, owners = np.array([run[:3] for run, _ in seated]).T
     hints = defaultdict[tuple[int, int], float](float)
     for start in range(0, len(seated), _BLOCK):
         rows = np.s_[start : start + _BLOCK, None]
@@ -84,9 +80,9 @@ def _best_of_each(agreement: np.ndarray) -> Iterator[tuple[int, int]]:
         yield from ((row, column) for column in columns if agreement[row, column] > _FAINT)
 
 
-def _stretches(tracks: Sequence[Track]) -> list[_Stretch]:
-    runs = (_Stretch(min(run), max(run), owner, run) for owner, track in enumerate(tracks) for run in runs_of(track))
-    return sorted(runs, key=lambda stretch: stretch[:3])
+def _runs(tracks: Sequence[Track]) -> list[_Run]:
+    runs = (_Run(min(run), max(run), owner, run) for owner, track in enumerate(tracks) for run in runs_of(track))
+    return sorted(runs, key=lambda run: run[:3])
 
 
 def _apart(one: Window, other: Window) -> float:
