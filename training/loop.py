@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from training.torch_layers import Optimiser, TorchNetwork
+from training.torch_layers import HALF, Optimiser, TorchNetwork
 
 _SAVE_EVERY = 500  # steps
 
@@ -53,5 +53,5 @@ def run_steps(
 
 
 def in_half_precision(network: TorchNetwork, *inputs: torch.Tensor) -> list[torch.Tensor]:
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, enabled=HALF == torch.bfloat16):
         return [output.float() for output in network(*inputs)]

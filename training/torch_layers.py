@@ -8,6 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+HALF = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+"""A processor that has to emulate half precision takes many times as long."""
+
 
 class TorchNetwork(nn.Module):
     """Runs `describe(layers, *inputs)`. Layers are made on the first call, so pass an example of the inputs.
@@ -151,7 +154,7 @@ class Optimiser:
 def _orthogonalised(matrix: Tensor) -> Tensor:
     """Bring the singular values near 1 by Newton-Schulz iterations."""
     tall = matrix.shape[0] > matrix.shape[1]
-    x = ((matrix.T if tall else matrix) / (matrix.norm() + 1e-12)).bfloat16()
+    x = ((matrix.T if tall else matrix) / (matrix.norm() + 1e-12)).to(HALF)
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

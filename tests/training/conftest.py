@@ -1,7 +1,10 @@
+import os
 import sys
 
 import cv2
 import pytest
+
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "300"  # the client overflows on one that is set to years
 
 
 @pytest.fixture(autouse=True)

@@ -26,7 +26,7 @@ FAINTEST = -0.75
 NO_SIGN = -3.5
 USUAL_IN_LEVEL = 28
 """The width of a face in the pyramid, in pixels of the network's input."""
-_PROPOSED, _CONFIRMED = -1.0, 0.0  # the scores that the screen, and then the detector, must give
+_PROPOSED, _CONFIRMED = -1.5, 0.0  # the scores that the screen, and then the detector, must give
 
 _SMALLEST_IN_LEVEL, _BEST_IN_LEVEL, _LARGEST_IN_LEVEL = 16, 40, 90  # widths of faces, in pixels of the network's input
 _LEVEL_RATIO = 3

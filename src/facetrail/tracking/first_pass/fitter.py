@@ -83,12 +83,13 @@ class GenericFitter:
         points = np.mean([self.second_opinion(frame, rough, way).points for way in (False, True)], 0)
         return _judged(self.refine(frame, points, thorough=True), evidence, rough)
 
-    def fit_near(self, frame: Frame, points: Floats, in_mirror: bool = False) -> Fit | None:
-        """The face that is about where the points are, unless it is `LOST`."""
+    def fit_near(self, frame: Frame, points: Floats, in_mirror: bool = False, hurried: bool = False) -> Fit | None:
+        """The face that is about where the points are, unless it is `LOST`. A `hurried` fit has no second opinion."""
         rough, evidence = self.judge(frame, face_window(points), in_mirror=in_mirror)
         if evidence <= LOST:
             return None
-        return _judged(self.refine(frame, self.second_opinion(frame, rough, in_mirror).points), evidence, rough)
+        start = rough if hurried else self.second_opinion(frame, rough, in_mirror)
+        return _judged(self.refine(frame, start.points), evidence, rough)
 
     def judge(
         self, frame: Frame, window: Window, off_centre: float = _OFF_CENTRE, in_mirror: bool = False

@@ -93,7 +93,9 @@ class FaceFollower:
                 return self.fit._replace(face=fit.face)
         # The network errs in other ways on a mirror image, and the solve over time averages the two. In trouble
         # they can differ widely, and the points would jump to and fro.
-        key = fitter.fit_near(frame, moved.points, in_mirror=self.since_key == key_every and self.keys % 2 == 1)
+        in_mirror = self.since_key == key_every and self.keys % 2 == 1
+        # A face that flow cannot follow is blurred, and gains nothing from a second opinion.
+        key = fitter.fit_near(frame, moved.points, in_mirror, hurried=correlation <= _ALIGNED)
         if key is None:
             return None
         self.since_key, self.since_refined, self.key_error = 0, 0, key.refiner_error

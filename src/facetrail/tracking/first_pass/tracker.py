@@ -168,7 +168,7 @@ class GenericTracker:
             elif fit.face.is_in_view(frame) and is_free(fit.face.window):
                 follower, track = FaceFollower.starting_at(fit), Track()
                 if self._is_mid_shot and fit.face.evidence > CONVINCING:  # the stretch before has got to know it
-                    follower.keys = _FIRST_KEYS
+                    follower.keys = _FIRST_KEYS - _FIRST_FEW
                 self._record(track, frame, _Move(follower, None))
                 self._follow_back(follower, track)
                 self._tracklets.append(track)

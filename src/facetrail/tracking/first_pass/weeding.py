@@ -6,7 +6,7 @@ from facetrail.geometry.plane import ON_TARGET, Window
 from facetrail.networks.calibration import CONVINCING
 from facetrail.tracking.evidence import track_evidence
 from facetrail.tracking.first_pass.fitter import WORTH_FOLLOWING
-from facetrail.tracking.observations import Track, runs_of
+from facetrail.tracking.observations import Observation, Track, runs_of
 
 _PART = 1.4  # a candidate inside a face that is this many times its size is taken for a part of that face
 _BLOCK = 150  # frames
@@ -15,7 +15,7 @@ _BLOCK = 150  # frames
 def likely_faces(tracklets: list[Track]) -> list[Track]:
     """The tracklets that are likelier than not to show a face."""
     tracks = _without_parts([_without_loose_ends(track) for track in tracklets])
-    runs = (run for track in tracks for run in runs_of(track))
+    runs = (run for track in _without_stragglers(tracks) for run in runs_of(track))
     return [run for run in runs if track_evidence(run) > 0]
 
 
@@ -42,6 +42,23 @@ def _without_parts(tracks: list[Track]) -> list[Track]:
             for block in {frame // _BLOCK for frame in track}:
                 by_block[block].append(track)
     return sorted(kept, key=min)
+
+
+def _without_stragglers(tracks: list[Track]) -> list[Track]:
+    """Without the frames in which a follower lags beside its face, while another is sure of that face.
+
+    Two faces in one frame are two people, so a single such frame would keep one person's tracklets apart for good.
+    """
+    sure = defaultdict[int, list[Window]](list)
+    for frame, seen in (item for track in tracks for item in track.items()):
+        if seen.evidence > CONVINCING:
+            sure[frame].append(seen.window)
+
+    def straggles(frame: int, seen: Observation) -> bool:
+        beside = (seen.window.coincides(other, ON_TARGET) for other in sure.get(frame, ()))
+        return seen.evidence <= CONVINCING and any(beside)
+
+    return [{frame: seen for frame, seen in track.items() if not straggles(frame, seen)} for track in tracks]
 
 
 def _without_loose_ends(track: Track) -> Track:
