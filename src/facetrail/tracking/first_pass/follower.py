@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from facetrail.geometry.crop import CROP_SIZE
 from facetrail.geometry.markup import LOWER_INNER_LIP, UPPER_INNER_LIP, UPPER_LIDS
 from facetrail.geometry.plane import Window, as_complex, as_points
 from facetrail.runtime.arrays import Floats
@@ -24,6 +25,7 @@ _REFINE_EVERY = 3  # frames, at most, between two runs of the refiner
 _ALIGNED = 0.8  # the correlation with the last frame's face above which flow is trusted
 _CALM = 0.95  # below this correlation something may be coming before the face, and key frames come sooner
 _UNEXPLAINED = 0.55  # crop pixels of flow error at a lid or lip that call for the refiner
+_FINEST = 0.35  # pixels of the frame; in a small face, less than this is only noise
 _LIVELY = UPPER_LIDS + UPPER_INNER_LIP + LOWER_INNER_LIP
 _ERROR_CHANGE = 1.25  # the factor by which the expected error may differ from the last key frame's
 _PATIENCE = 25  # frames for which a face is followed with the evidence against it
@@ -82,7 +84,7 @@ class FaceFollower:
             if (
                 self.since_refined < _REFINE_EVERY
                 and correlation > flow.SMOOTH
-                and flow_errors[_LIVELY].max() < _UNEXPLAINED
+                and flow_errors[_LIVELY].max() < max(_UNEXPLAINED, _FINEST * CROP_SIZE / abs(moved.window.side))
             ):
                 return self.fit._replace(face=moved)
             start = as_points(as_complex(moved.points) + self.fit.lead * moved.window.side)
