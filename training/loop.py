@@ -53,5 +53,5 @@ def run_steps(
 
 
 def in_half_precision(network: TorchNetwork, *inputs: torch.Tensor) -> list[torch.Tensor]:
-    with torch.autocast("cpu", torch.bfloat16, enabled=HALF == torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, enabled=torch.bfloat16 == HALF):
         return [output.float() for output in network(*inputs)]

@@ -6,7 +6,6 @@ import importlib
 import logging
 import os
 import pkgutil
-import signal
 import sys
 from collections.abc import Sequence
 
@@ -14,13 +13,12 @@ from facetrail.cli import commands
 from facetrail.cli.arguments import Parser
 from facetrail.cli.progress import complain, say
 from facetrail.errors import FacetrailError
+from facetrail.runtime.own_process import take_over_process
 
 
 def program() -> None:
     """Run as a process of our own, whose start and exit we may tune."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
-    gc.set_threshold(200_000)  # Numba's import makes a million objects, and no garbage
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files and drafts go
+    take_over_process()
     logging.basicConfig(format="facetrail: %(message)s")
     try:
         code = main()

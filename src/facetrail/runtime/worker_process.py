@@ -3,7 +3,6 @@
 It is not a `multiprocessing` process: one of those runs the user's script again, and cannot start under Dask.
 """
 
-import gc
 import os
 import pickle
 import signal
@@ -17,6 +16,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from facetrail.runtime.cores import limited_cores
+from facetrail.runtime.own_process import take_over_process
 
 Tell = Callable[[Any], None]
 """Passes a message from the work to whoever asked for it."""
@@ -78,10 +78,9 @@ class WorkerProcess:
 
 def serve(preload: str) -> None:
     """All that a worker does."""
-    gc.set_threshold(200_000)  # Numba's import makes a million objects, and no garbage
+    take_over_process()
     replies, orders, busy = os.fdopen(os.dup(1), "wb"), SimpleQueue[bytes](), threading.Event()
     os.dup2(2, 1)  # what a library prints must not pass for a reply
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files and drafts go
     sending = threading.Lock()
 
     def reply(kind: str, content: object) -> None:
