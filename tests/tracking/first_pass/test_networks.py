@@ -62,3 +62,11 @@ def test_the_refiner_pulls_points_back_and_doubts_what_is_covered(fitter):
 
 def test_a_wall_is_no_face(fitter):
     assert fitter.fit_new(Frame.from_rgb(backdrop(320, 240)), Window(160 + 120j, 120 + 0j)) is None
+
+
+@pytest.mark.parametrize(("width", "roll"), [(22, 0), (45, 25), (70, -90), (130, 0)])
+def test_the_screen_leads_to_the_face_that_a_full_search_finds(fitter, width, roll):
+    ((frame, _),), detector = shots([place(170, 120, width, roll)]), fitter.detector
+    wanted = detector.detect(frame, tiles := pyramid(frame, 20))[0].window
+    confirmed = [found for hit in detector.propose(frame, tiles) if (found := detector.confirm(frame, hit.window))]
+    assert max(confirmed, key=lambda found: found.score).window.coincides(wanted, size_ratio=1.3)

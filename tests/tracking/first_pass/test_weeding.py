@@ -29,3 +29,13 @@ def test_a_rejected_sign_gets_a_new_look_when_it_is_stronger_or_elsewhere_or_lon
     others = [Detection(PLACE, 0.5), Detection(Window(150 + 100j, 50), -0.5), Detection(PLACE.scaled(1.5), -0.5)]
     assert rejections.worth_a_look(10, [faint, *others]) == others
     assert rejections.worth_a_look(1000, [faint]) == [faint]
+
+
+def test_a_follower_that_lags_beside_a_surely_seen_face_loses_that_frame_and_a_neighbour_does_not():
+    def track(centre, looks):
+        seen = head_only(Window(centre, 50), Step.GENERIC)
+        return {frame: seen._replace(evidence=look) for frame, look in looks.items()}
+
+    looks = {0: 5, 1: 5, 2: 0.5, 3: 5, 4: 5}
+    kept = likely_faces([track(100j, looks), track(116j, {2: 3}), track(145j, looks)])
+    assert sorted(map(list, kept)) == [[0, 1], [0, 1, 2, 3, 4], [2], [3, 4]]

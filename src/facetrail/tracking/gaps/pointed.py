@@ -11,6 +11,7 @@ from facetrail.result import Step, VideoInfo
 from facetrail.settings import UserBox
 from facetrail.tracking.evidence import track_evidence
 from facetrail.tracking.face_store import FaceStore
+from facetrail.tracking.first_pass.fitter import WORTH_FOLLOWING
 from facetrail.tracking.gaps.head_tracking import head_window
 from facetrail.tracking.gaps.order import gaps_of, search_gap
 from facetrail.tracking.gaps.scenery import best_correlation, thumbnail_of
@@ -83,4 +84,12 @@ def follow_pointed(
         detector = train_from_boxes(examples, mean_shape, scenes_around(examples))
         for gap in list(gaps_of(track, video)):
             search_gap(gap, partial(look, detector))
-    return track
+    return _without_lucky_fits(track)
+
+
+def _without_lucky_fits(track: Track) -> Track:
+    """Where most frames give no fit at all, one that the networks doubt is taken for chance, and keeps only its box."""
+    if 2 * sum(seen.has_points for seen in track.values()) >= len(track):
+        return track
+    doubted = (frame for frame, seen in track.items() if seen.evidence <= WORTH_FOLLOWING)
+    return track | {frame: head_only(track[frame].window, Step.DETECTOR) for frame in doubted}
