@@ -29,10 +29,11 @@ USUAL_IN_LEVEL = 28
 _PROPOSED, _CONFIRMED = -1.5, 0.0  # the scores that the screen, and then the detector, must give
 
 _SMALLEST_IN_LEVEL, _BEST_IN_LEVEL, _LARGEST_IN_LEVEL = 16, 40, 90  # widths of faces, in pixels of the network's input
-_LEVEL_RATIO = 3
+_LARGE_IN_LEVEL, _LEVEL_RATIO = 56, 3
 _FINEST_STEP = 0.6  # the network was not taught faces that are enlarged more than this
 _TILE, _MARGIN, _GRAIN = 384, 32, 32  # pixels of the input; the network needs sides that the grain divides
 _WINDOW_PER_BOX = 1.3
+_UPRIGHT = math.pi / 4  # of roll
 _DIM = 140  # a tile whose brightest parts stay below this level is brightened to it
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -122,8 +123,13 @@ class FaceDetector:
 
     def confirm(self, frame: Frame, window: Window) -> Detection | None:
         """What a search would give for a proposed face. It asks for more, since a video has further chances."""
-        place = Tile.around(window, 0, USUAL_IN_LEVEL)
-        return max(self._in_tile(frame, place, _CONFIRMED, self._for_proposals), key=attrgetter("score"), default=None)
+        hit = _surest(self._in_tile(frame, Tile.around(window, 0, USUAL_IN_LEVEL), _CONFIRMED, self._for_proposals))
+        if hit is None:
+            return None
+        # That glance is too small to tell the roll of a face that lies on its side.
+        wider = Tile.around(hit.window, 0.8, _LARGE_IN_LEVEL)
+        closer = _surest([hit, *self._in_tile(frame, wider, _CONFIRMED, self._network)])
+        return closer if closer and abs(cmath.phase(closer.window.side)) > _UPRIGHT else hit
 
     def score(self, frame: Frame, window: Window) -> float:
         """The score of the face that has about this window, or `NO_SIGN`."""
@@ -175,6 +181,10 @@ def _with_margins(start: float, length: float, limit: float, step: float) -> tup
     low, high = max(start - _MARGIN * step, 0), min(start + length + _MARGIN * step, limit)
     pixels = max(math.ceil((high - low) / step / _GRAIN - 1e-6), 2) * _GRAIN
     return (low + high - pixels * step) / 2, pixels
+
+
+def _surest(hits: Iterable[Detection]) -> Detection | None:
+    return max(hits, key=attrgetter("score"), default=None)
 
 
 def _without_repeats(hits: Iterable[Detection]) -> list[Detection]:
