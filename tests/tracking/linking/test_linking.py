@@ -100,6 +100,15 @@ def test_two_who_take_turns_in_one_seat_stay_two_though_they_look_a_bit_alike(mo
     assert [len(person) for person in linker(*range(24, 192, 24)).link(turns)] == [96, 96]
 
 
+def test_one_missed_cut_does_not_join_two_who_are_often_seen(monkeypatch):
+    evidence = Describer.evidence
+    monkeypatch.setattr(Describer, "evidence", lambda *arguments: np.maximum(evidence(*arguments), 0))
+    monkeypatch.setattr("facetrail.tracking.linking.linker.seats", lambda tracks: {})
+    turns = [track((hopper(), collins())[at % 2], range(6 * at, 6 * at + 6)) for at in range(32)]
+    cuts = [cut for cut in range(6, 192, 6) if cut != 96]
+    assert [len(person) for person in linker(*cuts).link(turns)] == [96, 96]
+
+
 @settings(max_examples=25)
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 25), st.integers(1, 5)), max_size=7))
 def test_linking_keeps_every_face_and_never_joins_the_two(stays):

@@ -72,12 +72,15 @@ class _Place(NamedTuple):
     continuing: float
     seated: float
 
-    def odds(self, evidence: float, sitters: int) -> float:
+    def odds(self, evidence: float, sitters: int, appearances: int) -> float:
         """A seat says less the more `sitters` have had it, and little of two who look only a bit alike.
 
-        One camera shows one person much alike each time.
+        One camera shows one person much alike each time. And the more `appearances` both have, the likelier it is that
+        one of them once followed the other by chance, as at a cut that was missed.
         """
-        return max(self.continuing, self.seated / max(sitters, 1) * math.exp(min(evidence - _MUCH_ALIKE, 0)))
+        return max(
+            self.continuing / appearances, self.seated / max(sitters, 1) * math.exp(min(evidence - _MUCH_ALIKE, 0))
+        )
 
 
 class _Groups:
@@ -91,6 +94,8 @@ class _Groups:
         self._full = np.minimum(lengths, _FULL_PERSON)
         self._parts = np.ones(len(tracks))
         """Into about how many groups each one's person is still split, so that they count as one person."""
+        self._joined = [1] * len(tracks)
+        """Of how many tracks each group is made."""
         self._hopeful = set(range(len(tracks)))
         self._excess = 0.0
         if len(strangers := self._evidence_of(list(self._seen_together(starts)))):
@@ -145,7 +150,8 @@ class _Groups:
             self._parts[block] = np.maximum((evidence > _MUCH_ALIKE).sum(1), 1)
             for group, likeness, odds in zip(block, evidence, evidence + np.log(prior), strict=True):
                 for other, place in self._places[group].items():
-                    by_place = place.odds(float(likeness[column_of[other]]), max(sitters[group], sitters[other]))
+                    crowding = max(sitters[group], sitters[other]), min(self._joined[group], self._joined[other])
+                    by_place = place.odds(float(likeness[column_of[other]]), *crowding)
                     odds[column_of[other]] += np.log1p(by_place / prior)
                 odds[column_of[group]] = -np.inf
                 near = np.flatnonzero(odds > min(_WORTH_A_LOOK - 2, np.log(prior) + _MUCH_ALIKE))
@@ -158,6 +164,7 @@ class _Groups:
     def _join(self, kept: int, gone: int) -> None:
         self.tracks[kept].update(self.tracks[gone])
         self.tracks[gone] = {}
+        self._joined[kept] += self._joined[gone]
         for sums in self._likenesses:
             sums[kept] += sums[gone]
         for other, place in self._places.pop(gone, {}).items():
