@@ -33,7 +33,7 @@ _LARGE_IN_LEVEL, _LEVEL_RATIO = 56, 3
 _FINEST_STEP = 0.6  # the network was not taught faces that are enlarged more than this
 _TILE, _MARGIN, _GRAIN = 384, 32, 32  # pixels of the input; the network needs sides that the grain divides
 _WINDOW_PER_BOX = 1.3
-_UPRIGHT = math.pi / 4  # of roll
+_UPRIGHT = math.pi / 4  # the most roll at which a face still counts as upright
 _DIM = 140  # a tile whose brightest parts stay below this level is brightened to it
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -103,11 +103,10 @@ class Tile(NamedTuple):
 
 
 class FaceDetector:
-    def __init__(self, weights: Weights = "detector", screen: Weights = "screen") -> None:
-        self._network, self._screen = (
-            build_network(partial(describe_detector, build), own, (1, _GRAIN, _GRAIN, 3))
-            for build, own in zip(BUILDS.values(), (weights, screen), strict=True)
-        )
+    def __init__(self, weights: Weights = "detector") -> None:
+        shape = 1, _GRAIN, _GRAIN, 3
+        self._network = build_network(partial(describe_detector, BUILDS["detector"]), weights, shape)
+        self._screen = build_network(partial(describe_detector, BUILDS["screen"]), "screen", shape)
         # Changing the input's size takes longer than scoring a face.
         self._for_one_face, self._for_proposals = self._network.twin(), self._network.twin()
 
@@ -179,7 +178,7 @@ def pyramid(frame: Frame, min_face: float) -> list[Tile]:
 def _with_margins(start: float, length: float, limit: float, step: float) -> tuple[float, int]:
     """Where the network's input begins on one axis, and its pixels: the tile, and what the frame has around it."""
     low, high = max(start - _MARGIN * step, 0), min(start + length + _MARGIN * step, limit)
-    pixels = max(math.ceil((high - low) / step / _GRAIN - 1e-6), 2) * _GRAIN
+    pixels = max(math.ceil((high - low) / step / _GRAIN - 1e-6), 2) * _GRAIN  # a rounding error must not add a grain
     return (low + high - pixels * step) / 2, pixels
 
 

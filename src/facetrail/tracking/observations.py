@@ -64,6 +64,7 @@ class Appraisal(NamedTuple):
 
 
 UNAPPRAISED = Appraisal()
+"""Most faces share this one, which saves memory."""
 
 
 class Observation(NamedTuple):

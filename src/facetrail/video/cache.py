@@ -17,7 +17,7 @@ from facetrail.video.spill import Spill
 _MOST_BYTES = 250 << 20
 _MOST_PASSED_BYTES = 440 << 20  # more, since nothing is decoded beside them
 _MOST_FRAMES = 1000
-_BLOCK, _DENSE_BLOCK = 48, 150
+_BLOCK, _DENSE_BLOCK = 48, 150  # frames kept on the way to a wanted one: as a rule, and once frames are being spilled
 
 
 class PassedFrames:

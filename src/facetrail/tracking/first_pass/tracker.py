@@ -34,7 +34,8 @@ _SAME_LOOK = 0.8  # the correlation with the last frame's face that rules out a 
 _LOOK_AFTER_LOSS = (0, 2, 5, 9, 14)  # frames after a face is lost on which the detector looks where it was
 _SIDES_AFTER_LOSS = 3.5  # how much of the picture those looks take in, in sides of the face's window
 _FIRST_KEYS, _APPRAISE_EVERY = 12, 4  # a tracklet's first 12 key frames are appraised, and then every fourth
-_FIRST_FEW, _ALIKE = 3, (2, 6)  # frames that show much the same: for a tracklet's first few key frames, and later
+_FIRST_FEW = 3  # key frames; even a brief tracklet needs some appraisals, so these may come closer together
+_ALIKE = 2, 6  # frames beside an appraised one that show much the same: among those first few, and later
 _FACES_FOR_TWO_THREADS = 4
 
 
@@ -167,7 +168,8 @@ class GenericTracker:
                 self._rejections.add(frame.index, hit)
             elif fit.face.is_in_view(frame) and is_free(fit.face.window):
                 follower, track = FaceFollower.starting_at(fit), Track()
-                if self._is_mid_shot and fit.face.evidence > CONVINCING:  # the stretch before has got to know it
+                # The stretch before has appraised this face, so a few more appraisals will do.
+                if self._is_mid_shot and fit.face.evidence > CONVINCING:
                     follower.keys = _FIRST_KEYS - _FIRST_FEW
                 self._record(track, frame, _Move(follower, None))
                 self._follow_back(follower, track)

@@ -65,7 +65,10 @@ class Tracker:
     """
 
     def __init__(self, frame: Frame, box: Floats, others: Iterable[tuple[Frame, Floats]] = (), thrift: int = 1) -> None:
-        """It learns from one in `thrift` of the paper's samples, which suits a large target such as a head."""
+        """It learns from one in `thrift` of the paper's samples, which suits a large target such as a head.
+
+        Any `thrift` above 1 also halves the candidates.
+        """
         self._random, self._thrift = np.random.default_rng(0), thrift
         views = [*_first_views(frame, box), *((_look(other, known), known) for other, known in others)]
         positives, _ = self._draw(views, samples.positives, FIRST_POSITIVES // thrift)
